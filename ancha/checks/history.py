@@ -10,7 +10,7 @@ from ancha.checks.model_calls import RELAY, ModelUse
 from ancha.checks.names import Names
 from ancha.checks.outcomes import MAX_EVIDENCE, plural
 from ancha.kernel.digest import digest
-from ancha.kernel.events import Event
+from ancha.kernel.events import RAN_OUT, Event
 from ancha.spec.problems import excerpt
 
 _MAX_GAPS = 50
@@ -43,6 +43,8 @@ class History:
         # Why the attempt was unfair, by what that spoils: "timing", "absence" or "all".
         self.flaws: dict[str, str] = {}
         self.pending: dict[str, str] = {}  # what a default time limit cut short, and the remedy
+        # Since the agent's last write: the jobs in which something merely ran out, and what they changed.
+        self.ran_out: set[int | None] = set()
         self._remarks: dict[str, None] = {}
         self.cost_usd = 0.0
         self.agent_model = ModelUse()
@@ -69,6 +71,8 @@ class History:
         if self.end["ended_by"] in ("quiet", "until") and self.end.get("detail"):
             yield self.end["detail"]
         yield from self._remarks
+        if self.ran_out:
+            yield "state checks leave out what merely ran out, such as a lock, after the agent's last write"
         for failure, count in Counter(self._undelivered.values()).items():
             yield f"the agent never accepted {plural(count, 'event')}: {failure}"
         for person, at in self._owed.items():
@@ -78,6 +82,10 @@ class History:
         for event in events:
             if event.kind == "mutation":
                 self._note_mutation(event.body)
+                if event.cause in self.ran_out:
+                    self.ran_out.add(event.seq)
+            elif event.kind == RAN_OUT:
+                self.ran_out.add(event.cause)
             elif event.kind == "flaw":
                 self.flaws[event.body["spoils"]] = event.body["reason"]
             elif event.kind == "pending":
@@ -125,6 +133,8 @@ class History:
         self.calls += 1
         if call.get("error"):
             self.refused.append(event)
+        elif not call["read"]:
+            self.ran_out.clear()
         if call.get("trouble") == "broken" and not self.faults:
             self.faults.append(f"the {call['tool']} twin failed on {call['op']}: {call['detail']}")
         elif call.get("trouble") == "gap":

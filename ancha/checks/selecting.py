@@ -80,7 +80,7 @@ def _candidates(
     if (versions := history.selected.get(id(selector))) is None:
         query = f"SELECT * EXCLUDE (attempt_id), {holds} FROM ({_CHANGED}) ORDER BY seq"
         versions = [Row(*row) for row in db.rows(query, [*values, list(selector.kinds)])]
-    changed = {row[:2]: row for row in versions}
+    changed = {row[:2]: row for row in versions if row.seq not in history.ran_out}
     written = {row[:2] for row in versions if row.actor == AGENT}
     # No seeded record points at a later one, and without those ids the answer serves every attempt.
     values = [[*filter(db.seed_names.ids.__contains__, one)] if type(one) is list else one for one in values]

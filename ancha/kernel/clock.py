@@ -1,7 +1,7 @@
 """Simulated time, on SimPy, and the holds that keep it from running ahead of real work."""
 
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Container
 from functools import partial
 from heapq import heappop, heappush
 from itertools import count
@@ -76,8 +76,7 @@ class Clock:
         self.env = Environment(start_us)
         self.now = start_us
         self.stepping = False
-        self.awaits_lapses = True
-        self.unawaited: tuple[Purpose, ...] = ()  # these fire on the way, and are no reason to go on
+        self.unawaited: Callable[[], Container[Purpose]] = tuple  # these fire only on the way to another
         self.on_free: Callable[[], None] = lambda: None  # called when the last hold is released
         self.errands: deque[Errand] = deque()  # whoever drives the clock runs these, in order
         self.on_errand: Callable[[], None] = lambda: None
@@ -157,7 +156,7 @@ class Clock:
 
     def can_jump(self, limit_us: int) -> bool:
         """Whether nothing holds the clock, and something is awaited by `limit_us`, inclusive."""
-        ignored = self.unawaited if self.awaits_lapses else (*self.unawaited, "lapse")
+        ignored = self.unawaited()
         return not self._holds and any(
             at_us <= limit_us and timer.awaited and timer.purpose not in ignored
             for at_us, _, timer in self._timers

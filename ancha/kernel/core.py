@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from ancha.kernel.blobs import Blobs
 from ancha.kernel.clock import Clock, Purpose, Timer
-from ancha.kernel.events import WORLD, ClockMove, Event
+from ancha.kernel.events import RAN_OUT, WORLD, ClockMove, Event
 from ancha.kernel.log import Log
 from ancha.kernel.records import Record
 from ancha.kernel.seed import Seed
@@ -130,9 +130,14 @@ class Kernel:
         if work is None:
             return
 
+        def do(step: Step) -> None:
+            if purpose in ("lapse", "expiry") and purpose in self.clock.unawaited():
+                step.emit(RAN_OUT, {"read": True})  # a read, since the world goes the same way without it
+            work(step)
+
         def run(_: object) -> None:
             del self.jobs[name]
-            self.transact("job", actor, cause, {"name": name}, work)
+            self.transact("job", actor, cause, {"name": name}, do)
 
         self.jobs[name] = self.clock.timer(at_us, purpose=purpose)
         self.jobs[name].callbacks.append(run)

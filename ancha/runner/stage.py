@@ -45,6 +45,7 @@ class Stage(Door):
         self.turn = Turn(self.clock, self.real_s, world.test.world.time_scale)
         self.waiting = Waiting(self.turn, self.real_s)
         self.never_woken = False  # the agent runs only when something is addressed to it, and nothing was
+        self.agent_is_gone = False  # it has exited, and nothing will run it again
         # Done once the attempt is cut short or closed, after which no errand is worth finishing.
         self.closed: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
         self._recording = recording
@@ -59,6 +60,7 @@ class Stage(Door):
         self._tasks: set[asyncio.Task[None]] = set()
         world.door = self
         self.clock.on_free = self.clock.on_errand = self._stirred.set
+        self.clock.unawaited = self._unawaited
         self.kernel.watchers.append(self._committed)
 
     async def open(self, marks: Mapping[str, str], people: PeopleSettings) -> None:
@@ -88,11 +90,12 @@ class Stage(Door):
         while self.ending is None:
             self._stirred.clear()
             await self.settle()
-            self.clock.unawaited = self._unawaited()
             if (self.real_s() - started_s - self.waiting.waited_s) * SECOND >= self.world.test.timeout_us:
                 await self._time_out()
             elif self.clock.holders:
                 self.waiting.look()
+                if len(self.clock.holders) > 1:
+                    self._heard_s = self.real_s()
                 if self.waiting.definite and not self._following and not self._may_be_reading:
                     await self.charge()
                 await self._pause()
@@ -246,10 +249,8 @@ class Stage(Door):
 
         Only one that has long asked for nothing, and may be waiting on the time itself, sees it otherwise.
         """
-        if len(self.clock.holders) > 1 or not self.clock.is_followed:
-            self._heard_s = self.real_s()
-            return False
-        return self.real_s() - self._heard_s < _UNHEARD_S
+        is_alone = self.clock.is_followed and len(self.clock.holders) == 1
+        return is_alone and self.real_s() - self._heard_s < _UNHEARD_S
 
     @property
     def _following(self) -> bool:
@@ -269,11 +270,16 @@ class Stage(Door):
         elif kind != SMALL_TALK and not all(isinstance(new or old, KINDS) for old, new in step.changes):
             self.waiting.changed()  # no agent can see the world's own kinds of record
 
-    def _unawaited(self) -> tuple[Purpose, ...]:
+    def _unawaited(self) -> list[Purpose]:
         """Unless the agent is waiting, these would only undo its work before that is graded."""
         if self.waiting.definite and self.turn.running:
-            return ()
-        return ("expiry",) if self.world.test.deadline_is_given else ("expiry", "routine")
+            return []
+        ignored: dict[Purpose, bool] = {
+            "expiry": True,
+            "lapse": self.agent_is_gone,
+            "routine": not self.world.test.deadline_is_given,
+        }
+        return [purpose for purpose in ignored if ignored[purpose]]
 
     def _limit_us(self) -> int:
         """How far the clock may jump. Once `until` holds, only to the replies that were owed by then."""

@@ -76,8 +76,7 @@ class InputMode(ABC):
             stage.end("crash", crash or self._crash(code))
         elif last and self.world.test.world.people:
             self.kernel.note(DISMISS, WORLD, seq, {})
-        if last:  # its work is graded as it left it, not after a snooze or a downtime has run out
-            stage.clock.awaits_lapses = False
+        stage.agent_is_gone = last
         stage.waiting.sleepers.clear()
         stage.turn.end()
 
