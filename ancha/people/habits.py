@@ -50,7 +50,9 @@ class Habits:
 
     def _chase(self, question: Said, asked: str, patience_us: int) -> Process:
         person, world = self._person, self._world
-        for round in range(_FOLLOW_UPS + bool(self._acts.escalate_to)):
+        other = self._acts.escalate_to
+        has_recourse = other is not None and asked != world.account(question.tool, other)
+        for round in range(_FOLLOW_UPS + has_recourse):
             timer = world.timer(next_open(person.spec.hours, world.clock.now + patience_us))
             self._waiting[question.conversation] = timer, asked
             yield timer

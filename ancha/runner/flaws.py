@@ -43,6 +43,8 @@ def _flaws(stage: Stage, room: Room, litter: Litter | None) -> Iterator[tuple[st
         yield "all", f"{reason}. {litter.remedy(read)}"
     if stage.never_woken and stage.ending == {"ended_by": "quiet"}:
         reason = "nothing was ever addressed to the agent, so it never ran"
+        if stage.world.test.task:
+            reason += " (its `task` is no event where a rule could wake it)"
         yield "all", f"{reason}; add `start.message`, and make the bot a member of its channel"
     test = stage.world.test
     if stage.cut_off_a_reply and not test.deadline_is_given:

@@ -165,6 +165,14 @@ def test_an_ignored_person_follows_up_twice_and_then_asks_somebody_else(play):
     assert answered.said("laura") == []
 
 
+def test_nobody_escalates_to_the_person_who_is_ignoring_them(play):
+    extra = "people: [{ ref: laura, acts: { patience: 2h, escalate_to: mike } }, { ref: mike, budget: 0 }]"
+    played = play(
+        [], extra=extra, start="start: { message: { from: laura, in: $help, text: Can you help? } }"
+    )
+    assert [minutes for minutes, _ in played.said("laura")] == [120, 240, 360, 480, 600]
+
+
 def test_people_answer_each_other_and_keep_secrets_from_outsiders(play):
     extra = "seed: { slack: { channels: [{ ref: help, members: [$bot, $laura, $ben] }] } }"
     played = play(
@@ -464,6 +472,26 @@ def test_a_task_starts_the_attempt_if_every_actor_waits_for_the_agent(play):
         "rules: { actors: [{ when: { called: chat.* }, slack.post: { dm: $bot, user: $mike, text: Hi } }] }"
     )
     assert play([[TELL_BEN]], extra=extra, start="start: { task: Go. }").heard == ["task", "Hi"]
+
+
+@pytest.mark.parametrize(
+    ("rules", "turns"),
+    [
+        ("{}", ["task"]),
+        ("{ pipelines: [{ repo: $app }] }", ["task"]),
+        ("{ actors: [{ at: 0s, slack.post: { dm: $bot, user: $mike, text: Hi } }] }", ["slack"]),
+        ("{ actors: [{ at: 1h, slack.post: { dm: $bot, user: $mike, text: Hi } }] }", ["slack"]),
+    ],
+)
+def test_a_task_starts_a_living_world_with_nothing_due_and_is_there_in_each_turn(folder, rules, turns):
+    seed = "{ slack: { users: [{ ref: mike, name: mike }] }, github: { repos: [{ ref: app, name: a/b }] } }"
+    world = f"{{ tools: [slack, github, datadog], seed: {seed}, rules: {rules} }}"
+    folder.write(
+        "t.yaml", f"id: t\nworld: {world}\nstart: {{ task: Go. }}\nchecks: [{{ id: c, sql: SELECT 1 }}]"
+    )
+    seen = []
+    assert ancha.run("t.yaml", agent=seen.append, input="per_event").ok
+    assert [(env["ANCHA_EVENT_TOOL"], env["ANCHA_TEST_TASK"]) for env in seen] == [(t, "Go.") for t in turns]
 
 
 @pytest.mark.parametrize(

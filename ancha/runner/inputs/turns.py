@@ -30,7 +30,8 @@ class TurnMode(InputMode):
         works = (work for person in test.world.people for work in person.acts.works)
         unprompted = (rule.when is None for rules in (test.world.rules.actors, works) for rule in rules)
         alerts = test.world.is_alive and (test.world.tool_rules or {*NOTIFIERS} & {*test.world.seeds})
-        can_start = test.opening or alerts or any(unprompted)
+        is_coming = self._waiting or self.kernel.clock.next_due() is not None
+        can_start = test.opening or (is_coming and (alerts or any(unprompted)))
         if test.task and not can_start:
             payload = {"type": "task", "task": test.task}
             task = Webhook(
@@ -73,5 +74,6 @@ class PerEventMode(TurnMode):
             "ANCHA_EVENT_JSON": payload,
             "ANCHA_EVENT_TOOL": webhook.tool,
             "ANCHA_EVENT_TYPE": webhook.type,
+            "ANCHA_TEST_TASK": self.world.test.task,
         }
         await self.run_once(event | {"ANCHA_TASK": webhook.summary})
