@@ -126,23 +126,22 @@ class Clock:
         return timers[0][0] if timers else None
 
     def step(self, work: Callable[[], T], at_us: int | None = None) -> T:
-        """Run `work` as one SimPy step, ahead of the jobs that are due at that time, and then those jobs."""
+        """Run `work` as one step, ahead of the jobs that are due at that time, and then those jobs."""
         if self.stepping:
             raise RuntimeError("a kernel step cannot start inside another")
-        env, results = self.env, []
+        env, queue = self.env, self.env._queue
         self.now = at_us = self.now if at_us is None else at_us
-        event = Event(env)
-        event._ok, event._value = True, None  # `succeed` can neither delay nor take a priority
-        event.callbacks.append(lambda _: results.append(work()))
-        env.schedule(event, URGENT, at_us - env.now)
         self.stepping = True
         try:
-            env.step()
-            while env._queue and env.peek() <= at_us:  # on an empty queue, `peek` raises and catches
+            while queue and queue[0][:2] <= (at_us, URGENT):  # timers that were cancelled, or new processes
+                env.step()
+            env._now = at_us  # SimPy's own way there is an event, which would double a call's cost here
+            result = work()
+            while queue and queue[0][0] <= at_us:
                 env.step()
         finally:
             self.stepping = False
-        return results[0]
+        return result
 
     def advance(self, by_us: int, reason: str, cause: int) -> None:
         """Let time pass, whoever holds the clock, stopping at each job on the way."""

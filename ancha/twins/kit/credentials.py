@@ -12,7 +12,8 @@ _SECRETS = ("client_secret", "refresh_token", "assertion", "client_assertion", "
 def bearer(request: Request, *schemes: str) -> str | None:
     """What follows `Bearer`, or one of `schemes`, in the Authorization header."""
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-    return token.strip() if scheme.lower() in map(str.lower, schemes or ["bearer"]) else None
+    known = map(str.lower, schemes) if schemes else ("bearer",)
+    return token.strip() if scheme.lower() in known else None
 
 
 def basic(request: Request) -> tuple[str, str]:

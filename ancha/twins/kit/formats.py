@@ -1,7 +1,7 @@
 """Ids and times, as vendors spell them. Ids come from the step's counters, and sort by age."""
 
 from datetime import UTC, datetime, timedelta
-from functools import cache
+from functools import cache, lru_cache
 from hashlib import shake_128
 from string import ascii_lowercase, ascii_uppercase, digits
 
@@ -22,6 +22,9 @@ def spell(number: int, length: int, alphabet: str = BASE62) -> str:
     return "".join(reversed(letters))
 
 
+_leading = lru_cache(64)(spell)  # ids that follow one another differ only in their last digit
+
+
 @cache
 def _spelling(alphabet: str) -> tuple[int, bytes]:
     """How many characters a counter takes, and the letter for each byte."""
@@ -35,7 +38,8 @@ def new_id(step: Step, collection: str, length: int, alphabet: str = BASE62) -> 
     if length < counted:
         raise ValueError(f"an id in this alphabet needs {counted} characters")
     noise = shake_128(f"{collection}{number}".encode()).digest(length - counted)
-    return spell(number, counted, alphabet) + noise.translate(letters).decode()
+    most, last = divmod(number, len(alphabet))
+    return f"{_leading(most, counted - 1, alphabet)}{alphabet[last]}{noise.translate(letters).decode()}"
 
 
 def new_uuid(step: Step, collection: str) -> str:

@@ -1,11 +1,13 @@
 """Requests and replies as plain values, and the encodings that arguments arrive in."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import parse_qsl
+from urllib.parse import unquote
 
 import msgspec
 from msgspec import Struct
+from yarl import query_to_pairs
 
 from ancha.kernel.blobs import Blobs
 
@@ -16,6 +18,7 @@ MAX_FIELDS = 2_000
 
 JSON = "application/json; charset=utf-8"
 encode_json = msgspec.json.Encoder().encode
+_BEYOND_ASCII = re.compile("%[89a-fA-F]")
 _decode_json = msgspec.json.Decoder().decode
 
 
@@ -78,7 +81,9 @@ def form_pairs(text: bytes | str) -> list[tuple[str, str]]:
     try:
         text = text if isinstance(text, str) else text.decode()
         text.encode()  # raw bytes in a query arrive as surrogates
-        return parse_qsl(text, keep_blank_values=True, errors="strict", max_num_fields=MAX_FIELDS)
+        if "%" in text and _BEYOND_ASCII.search(text):
+            unquote(text, errors="strict")  # yarl would let what is not UTF-8 through
+        return query_to_pairs(text, max_fields=MAX_FIELDS)
     except ValueError as error:
         raise Malformed(f"invalid form data: {error}") from None
 

@@ -24,6 +24,10 @@ Seconds = Annotated[int, Meta(ge=0, le=2**34)]
 Metadata = dict[str, str] | Literal[""] | None
 
 _UNKNOWN = re.compile(r"unknown field `(.*)`(?: - at `\$\.(.*)`)?$|missing required field `(.*?)`", re.S)
+_METADATA_LIMITS = (
+    "Metadata can have up to 50 keys, with names up to 40 characters long"
+    " and values up to 500 characters long."
+)
 _NOUNS = {"payment_method": "PaymentMethod", "invoice_item": "Invoice Item"}
 
 
@@ -120,18 +124,21 @@ def fetch(ctx: Context, kind: type[R], id: str, param: str = "id", *, deleted: b
 
 def given(args: Part, *names: str) -> Json:
     """Those of these parameters that were sent. An empty one unsets its field."""
-    values = ((name, getattr(args, name)) for name in names)
-    return {name: None if value == "" else value for name, value in values if value is not None}
+    return {name: None if one == "" else one for name in names if (one := getattr(args, name)) is not None}
 
 
 def merged(old: dict[str, str], new: Metadata) -> dict[str, str]:
     """https://docs.stripe.com/api/metadata"""
     if not new:
         return {} if new == "" else old
-    both = {key: value for key, value in (old | new).items() if value}
-    if len(both) > 50 or any(len(key) > 40 or len(value) > 500 for key, value in both.items()):
-        limits = "50 keys, with names up to 40 characters long and values up to 500 characters long"
-        raise refuse(f"Metadata can have up to {limits}.", "metadata")
+    both = old | new
+    for key, value in new.items():
+        if not value:
+            del both[key]
+        elif len(key) > 40 or len(value) > 500:
+            raise refuse(_METADATA_LIMITS, "metadata")
+    if len(both) > 50:
+        raise refuse(_METADATA_LIMITS, "metadata")
     return both
 
 

@@ -72,7 +72,7 @@ def show(ctx: Context, result: Resource | Page | Json | Reply, expand: Sequence[
         result = page | (result.search or {})
     elif isinstance(result, Reply):
         return result
-    for path in dict.fromkeys(expand):
+    for path in dict.fromkeys(expand) if expand else ():
         if len(names := path.split(".")) > _MAX_DEPTH:
             raise _refusal(f"You cannot expand more than {_MAX_DEPTH} levels of a property", path)
         result = _expanded(ctx, result, names, path)
