@@ -16,6 +16,7 @@ from ancha.kernel.seed import Seed
 from ancha.runner.post import Post
 from ancha.runner.secrets import Redactor
 from ancha.spec.model import Test
+from ancha.twins.kit.direct import Instant
 from ancha.twins.kit.fronts import Front, Inside
 from ancha.twins.kit.http import Handler, Listener
 from ancha.twins.kit.twin import Call, Twin
@@ -67,7 +68,6 @@ class LiveWorld:
         self.named = False  # whether the agent is given the vendors' host names in place of our addresses
         self._trust: Trust | None = None
         self._listeners: dict[str, Listener] = {}
-        self._is_admitted = False
 
     def listen(self, name: str, *, names: tuple[str, ...] = ()) -> Listener:
         """A listener that closes with the world. Make it before `open`, which logs its address.
@@ -82,15 +82,8 @@ class LiveWorld:
         self._listeners[name] = Listener(context)
         return self._listeners[name]
 
-    async def serve(self, listener: Listener, handler: Handler, twin: Twin | None = None) -> None:
-        """`twin` is the one that `handler` is `answer` for, if it is nothing more."""
-
-        def is_instant(path: str) -> bool:
-            is_plain = twin is not None and path not in twin.tool.fronts and not self.failing
-            self._is_admitted = is_plain and self.door.is_open()
-            return self._is_admitted
-
-        await listener.serve(handler, partial(self.kernel.clock.hold, "a request"), self._commit, is_instant)
+    async def serve(self, listener: Listener, handler: Handler, instant: Instant | None = None) -> None:
+        await listener.serve(handler, partial(self.kernel.clock.hold, "a request"), self._commit, instant)
 
     def agent_ports(self) -> list[int]:
         return [listener.port for name, listener in self._listeners.items() if name != "control"]
@@ -119,7 +112,7 @@ class LiveWorld:
             if "/mcp" in twin.tool.fronts:
                 twin.mcp_token = self.env["ANCHA_MCP_TOKEN"] = mcp_token
                 self.env[f"ANCHA_MCP_{key.upper().replace('-', '_')}_URL"] = f"{twin.origin}/mcp"
-            await self.serve(listener, partial(self.answer, twin), twin)
+            await self.serve(listener, partial(self.answer, twin), partial(self._answer_now, twin))
         self.marks |= {listener.origin.partition("//")[2]: name for name, listener in self._listeners.items()}
         self.marks |= marks or {}
         start = Start(
@@ -156,8 +149,7 @@ class LiveWorld:
 
     async def answer(self, twin: Twin, request: Request) -> Reply:
         if self.redact:
-            request.body = request.body and self.redact(request.body)
-            request.query = request.query and self.redact.text(request.query)
+            self._scrub(request)
         try:
             if request.path in twin.tool.fronts:
                 front: Front = resolve_name(twin.tool.fronts[request.path])
@@ -168,15 +160,31 @@ class LiveWorld:
             self.door.broke(error)
             return ENDED
 
+    def _answer_now(self, twin: Twin, request: Request) -> Reply | None:
+        """`answer`, where nothing has to be waited for."""
+        if self.failing or request.path in twin.tool.fronts or not self.door.is_open():
+            return None
+        if self.redact:
+            self._scrub(request)
+        try:
+            reply = twin.perform(call := twin.receive(request), self.cause, False)
+            self.door.answered(call, reply)
+            return twin.finish(request, reply)
+        except Exception as error:
+            self.door.broke(error)
+            return ENDED
+
+    def _scrub(self, request: Request) -> None:
+        request.body = request.body and self.redact(request.body)
+        request.query = request.query and self.redact.text(request.query)
+
     async def _look(self) -> int:
         if await self.door.admit_input("look", None, True):
             self.kernel.note("look", AGENT, self.cause, {"read": True})
         return self.kernel.clock.now
 
     async def _enter(self, twin: Twin, call: Call) -> Reply:
-        # The door is asked once, since it may shut from one moment to the next.
-        is_open, self._is_admitted = self._is_admitted or self.door.is_open(), False
-        if not (is_open or await self.door.admit_input("call", call, call.read)):
+        if not (self.door.is_open() or await self.door.admit_input("call", call, call.read)):
             return ENDED
         reply = await self.failing(twin, call) if self.failing else twin.perform(call, self.cause, False)
         self.door.answered(call, reply)
