@@ -26,6 +26,7 @@ _RESULTS = {
 }
 _VERDICTS = {
     "regression": ("Regression", "red"),
+    "suspect": ("Suspect", "red"),
     "cannot_tell": ("Cannot tell", "yellow"),
     "no_regression": ("No regression", "green"),
 }
@@ -52,7 +53,7 @@ def compare(
 ) -> int:
     """Compare a run with the last good run of its tests, or with a baseline.
 
-    Exit codes: 0 no regression, 1 a regression, 2 bad input, 3 it cannot tell.
+    Exit codes: 0 no regression, 1 a regression or a suspect, 2 bad input, 3 it cannot tell.
     """
     if markdown and json:
         raise usage("invalid_option", "there can be only one form of output", "Give --markdown or --json.")

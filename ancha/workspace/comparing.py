@@ -22,6 +22,9 @@ Status = Literal[
     "regression", "suspect", "improvement", "noise", "too_few", "same", "ungraded", "new", "missing"
 ]
 Basis = Literal["baseline", "run", "last_good", "previous"]
+Verdict = Literal["regression", "suspect", "cannot_tell", "no_regression"]
+
+_EXIT_CODES = {"regression": FAILED, "suspect": FAILED, "cannot_tell": UNGRADED, "no_regression": OK}
 
 
 class Tally(Struct):
@@ -66,7 +69,7 @@ class Against(Struct, kw_only=True):
 class Comparison(Struct, kw_only=True):
     run: str
     against: Against
-    verdict: Literal["regression", "cannot_tell", "no_regression"]
+    verdict: Verdict
     regression: bool
     reason: str
     exit_code: int
@@ -103,16 +106,16 @@ def compare(
         raise usage("nothing_to_compare", f"the runs {run.id} and {excerpt(before.run)} share no test", hint)
     tests = changes(before, boil_down(run), deterministic)
     _add_examples(tests, run)
-    exit_code, reason = _outcome(tests, run, deterministic)
+    verdict, reason = _outcome(tests, run, deterministic)
     return Comparison(
         run=run.id,
         against=Against(
             basis=basis, name=baseline, run=before.run, started_at=before.started_at, commit=before.commit
         ),
-        verdict="regression" if exit_code == FAILED else "cannot_tell" if exit_code else "no_regression",
-        regression=exit_code == FAILED,
+        verdict=verdict,
+        regression=verdict == "regression",
         reason=reason,
-        exit_code=exit_code,
+        exit_code=_EXIT_CODES[verdict],
         tests=tests,
     )
 
@@ -225,19 +228,19 @@ def _add_examples(tests: list[TestChange], run: Run) -> None:
             check.example = excerpt(examples.get((test.id, check.id), ""), 200) or None
 
 
-def _outcome(tests: list[TestChange], run: Run, deterministic: bool) -> tuple[int, str]:
+def _outcome(tests: list[TestChange], run: Run, deterministic: bool) -> tuple[Verdict, str]:
     """A check counts by itself, since it can break in a test that was failing already."""
     statuses = {one.status for test in tests for one in (test, *(c for c in test.checks if c.required))}
     if "regression" in statuses:
-        return FAILED, "what passed now fails" if deterministic else "a pass rate fell beyond chance"
+        return "regression", "what passed now fails" if deterministic else "a pass rate fell beyond chance"
     if run.status != "finished":
-        return UNGRADED, f"the run is {run.status}"
+        return "cannot_tell", f"the run is {run.status}"
     if "suspect" in statuses:
-        return UNGRADED, "what always passed now always fails, but in too few attempts to rule out chance"
+        return "suspect", "what always passed now always fails, but in too few attempts to rule out chance"
     if run.summary.ungraded:
-        return UNGRADED, "ungraded attempts could hide a regression"
+        return "cannot_tell", "ungraded attempts could hide a regression"
     if any(test.status == "ungraded" for test in tests):
-        return UNGRADED, "a test has no graded attempt to compare with"
+        return "cannot_tell", "a test has no graded attempt to compare with"
     if any(test.difference and test.difference < 0 for test in tests):
-        return OK, "what fell is within chance"
-    return OK, "no test's pass rate fell"
+        return "no_regression", "what fell is within chance"
+    return "no_regression", "no test's pass rate fell"

@@ -63,10 +63,11 @@ def test_noise_is_no_regression_but_a_collapse_is(folder, project):
 
 def test_one_attempt_that_flips_is_a_suspect_unless_nothing_is_left_to_chance(folder, project):
     run(GOOD), run(RUDE)
-    text = folder.text("compare", code=3)
+    text = folder.text("compare", code=1)
+    assert (compare(project).verdict, compare(project).regression) == ("suspect", False)
     assert "passed and now fails on seed 1" in text
     assert "make 15 attempts now, or 3 in each run" in text
-    assert compare(project, deterministic=True).exit_code == 1
+    assert compare(project, deterministic=True).regression
     run(*[RUDE] * 15)
     assert (compare(project).exit_code, compare(project).tests[0].changed) == (1, [])
 
@@ -100,7 +101,7 @@ def test_one_pytest_test_does_not_stand_for_the_latest_run(folder, project):
     subprocess.run([sys.executable, "-m", "pytest", "-q"], check=True, stdout=subprocess.DEVNULL)
     for command in (["compare"], ["baseline", "set", "main"]):
         assert f"{broken.id} for the last `ancha run`" in folder.json(*command, code=2)["error"]["hint"]
-    assert compare(project, broken.id).exit_code == 3
+    assert compare(project, broken.id).verdict == "suspect"
 
 
 def test_what_else_changed_is_pointed_out(folder, project):
