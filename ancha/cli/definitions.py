@@ -1,60 +1,64 @@
 """Lists, shows and validates a project's tests and worlds, and lists a world's people."""
 
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
+from ancha.authoring.describing import Row, in_brief, in_full, person
 from ancha.authoring.draft_files import choose_world, test_files, world_files
 from ancha.cli.files import validate, validate_files
 from ancha.cli.terminal import Json, emit_json, say, say_table
 from ancha.spec.model import Test
-from ancha.spec.people import Person
 from ancha.spec.problems import AnchaError, excerpt, usage
 from ancha.spec.project import Project, shown
 from ancha.twins.registry import find_tool
+from ancha.workspace import linking
 
-Row = dict[str, Any]
+_OWN = {"origin": "repo"}
 
 
 def list_tests(*, json: Json = False) -> None:
-    """List the project's tests and scenes. One that is not valid is listed with its first error."""
+    """List the project's tests and scenes, and the shared workspace's others.
+
+    One that is not valid is listed with its first error.
+    """
     project = Project.for_targets([])
-    _list("tests", _rows(project, test_files(project), _test), ("world", "checks"), 'test new "..."', json)
+    _list("tests", _rows(project, "test", test_files(project)), ("world", "checks"), 'test new "..."', json)
 
 
 def list_worlds(*, json: Json = False) -> None:
-    """List the project's worlds. One that is not valid is listed with its first error."""
+    """List the project's worlds, and the shared workspace's others.
+
+    One that is not valid is listed with its first error.
+    """
     project = Project.for_targets([])
-    _list(
-        "worlds", _rows(project, world_files(project), _world), ("tools", "people"), 'world gen "..."', json
-    )
+    rows = _rows(project, "world", world_files(project))
+    _list("worlds", rows, ("tools", "people"), 'world gen "..."', json)
 
 
 def show_test(test: str, /, *, json: Json = False) -> None:
     """Show a test, given its id or its file, and what each of its checks expects."""
     project = Project.for_targets([test])
+    try:
+        project.find_files([test])
+    except AnchaError as error:
+        _show(_from_the_server(project, "test", test, error), json)
+        return
     loaded, *others = project.load_tests([test], find_tool)
     if others:
         raise usage("usage", f"`{excerpt(test)}` holds several tests", "Name one: see `ancha test list`.")
-    checks = [
-        {
-            "id": check.id,
-            "kind": check.kind,
-            "required": check.required,
-            "expected": "; and ".join(map(str, check.demands)),
-        }
-        for check in loaded.checks
-    ]
-    _show(loaded, _test(loaded) | {"checks": checks}, json)
-    if not json:
-        say()
-        say_table(("check", "expects"), [(str(check["id"]), str(check["expected"])) for check in checks])
+    _show(in_full("test", loaded) | _OWN, json)
 
 
 def show_world(world: str | None = None, /, *, json: Json = False) -> None:
     """Show a world, given its id or its file, or the project's only one."""
-    loaded = _load_world(world)
-    _show(loaded, _world(loaded) | {"people": list(map(_person, loaded.world.people))}, json)
+    project = Project.for_targets([world] if world else [])
+    try:
+        _world_file(project, world)
+    except AnchaError as error:
+        _show(_from_the_server(project, "world", world, error), json)
+        return
+    _show(in_full("world", _load_world(world)) | _OWN, json)
 
 
 def validate_tests(*tests: str, json: Json = False) -> None:
@@ -72,7 +76,7 @@ def validate_worlds(*worlds: str, json: Json = False) -> None:
 def list_people(world: str | None = None, /, *, json: Json = False) -> None:
     """List the people of a world, or of a test or scene given as a file, and what they know and decide."""
     loaded = _load_world(world)
-    people = list(map(_person, loaded.world.people))
+    people = list(map(person, loaded.world.people))
     if json:
         emit_json({"world": loaded.world.id, "people": people})
         return
@@ -96,14 +100,32 @@ def _load_world(world: str | None) -> Test:
     return project.loader(_world_file(project, world), find_tool).load()
 
 
-def _rows(project: Project, files: Sequence[Path], describe: Callable[[Test], Row]) -> list[Row]:
+def _rows(project: Project, kind: str, files: Sequence[Path]) -> list[Row]:
     rows = []
     for path in files:
         try:
-            rows.append(describe(project.loader(path, find_tool).load()) | {"valid": True})
+            row = in_brief(kind, project.loader(path, find_tool).load()) | {"valid": True}
         except AnchaError as error:
-            rows.append({"id": path.stem, "file": shown(path), "valid": False, "error": error.problems[0]})
+            row = {"id": path.stem, "file": shown(path), "valid": False, "error": error.problems[0]}
+        rows.append(row | _OWN)
+    if link := linking.find(project.root):
+        from ancha.workspace import asking
+
+        own = {row["id"] for row in rows}
+        try:
+            rows += [row for row in asking.definitions(link, kind) if row["id"] not in own]
+        except AnchaError as error:  # the repo's files need no server
+            say(f"The shared workspace's are left out: {error.problems[0].message}", to=sys.stderr)
     return rows
+
+
+def _from_the_server(project: Project, kind: str, id: str | None, absence: AnchaError) -> Row:
+    if id and (link := linking.find(project.root)):
+        from ancha.workspace import asking
+
+        if row := asking.definition(link, kind, id):
+            return row
+    raise absence
 
 
 def _list(kind: str, rows: list[Row], columns: Sequence[str], remedy: str, json: bool) -> None:
@@ -112,7 +134,9 @@ def _list(kind: str, rows: list[Row], columns: Sequence[str], remedy: str, json:
     elif not rows:
         say(f"There are no {kind} yet. Draft one with `ancha {remedy}`.")
     else:
-        say_table(("id", *columns, "title"), [(row["id"], *_cells(row, columns)) for row in rows])
+        names = (row["id"] + " (on the server)" * (row["origin"] != "repo") for row in rows)
+        cells = [(name, *_cells(row, columns)) for name, row in zip(names, rows, strict=True)]
+        say_table(("id", *columns, "title"), cells)
 
 
 def _cells(row: Row, columns: Sequence[str]) -> list[str]:
@@ -125,39 +149,13 @@ def _cells(row: Row, columns: Sequence[str]) -> list[str]:
     ]
 
 
-def _show(loaded: Test, row: Row, json: bool) -> None:
-    text = loaded.source.text
+def _show(row: Row, json: bool) -> None:
     if json:
-        emit_json(row | {"text": text})
+        emit_json(row)
         return
-    say((f"# {row['file']}", "dim"))
-    for line in text.splitlines():
+    say((f"# {row['file']}" + " (on the server)" * (row["origin"] != "repo"), "dim"))
+    for line in row["text"].splitlines():
         say(line)
-
-
-def _world(loaded: Test) -> Row:
-    return {
-        "id": loaded.id,
-        "title": loaded.title,
-        "file": loaded.source.file,
-        "tools": list(loaded.world.seeds),
-        "people": [person.ref for person in loaded.world.people],
-    }
-
-
-def _test(loaded: Test) -> Row:
-    return _world(loaded) | {"world": loaded.world.id, "checks": [check.id for check in loaded.checks]}
-
-
-def _person(person: Person) -> Row:
-    return {
-        "ref": person.ref,
-        "name": person.name,
-        "role": person.role,
-        "external": person.external,
-        "tools": list(person.accounts),
-        "knows": [
-            {"id": fact.id, "about": fact.about, "confidential": fact.confidential} for fact in person.knows
-        ],
-        "decides": [{"id": one.id, "about": one.about, "options": one.options} for one in person.decides],
-    }
+    if "checks" in row:
+        say()
+        say_table(("check", "expects"), [(check["id"], check["expected"]) for check in row["checks"]])

@@ -14,7 +14,17 @@ from ancha.cli.terminal import emit_json, say
 
 _Local = Annotated[bool, Parameter(help="Leave the shared workspace out of it.")]
 _FORWARDED = ("results:runs", "results:attempt", "explain:explain", "compare:compare")
-_OTHERS = ("run:run", "replay:", "report:", "baselines:set", "ui:open_console", "pull:", "secrets:", "keys:")
+_OTHERS: tuple[str, ...] = (
+    "run:run",
+    "replay:",
+    "report:",
+    "baselines:set",
+    "ui:open_console",
+    "pull:",
+    "secrets:",
+    "keys:",
+)
+_OTHERS += ("definitions:list_tests", "definitions:list_worlds", "definitions:show_")
 
 
 def with_local(target: str, command: Callable[..., Any]) -> Callable[..., Any]:

@@ -23,7 +23,7 @@ def runs(
     limit: Annotated[int, Parameter(help="How many runs to list.", validator=validators.Number(gte=1))] = 50,
     json: Json = False,
 ) -> None:
-    """List the stored runs, newest first."""
+    """List the stored runs, newest first. A + after a commit stands for changes that were not committed."""
     workspace = Workspace(Project.for_targets([]).results)
     if run:
         _show_run(workspace.find_run(run), json)
@@ -37,7 +37,7 @@ def runs(
         emit_json({"runs": listed, "total": len(folders)})
     elif found:
         say_table(
-            ("run", "started (UTC)", "status", "passed", "ungraded", "source", "tests"),
+            ("run", "started (UTC)", "status", "passed", "ungraded", "source", "target", "commit", "tests"),
             list(map(_row, found)),
         )
     else:
@@ -54,6 +54,8 @@ def _row(run: Run) -> tuple[str, ...]:
         f"{summary.passed}/{summary.attempts}",
         str(summary.ungraded),
         run.source,
+        run.target,
+        run.git.commit[:7] + "+" * bool(run.git.dirty) if run.git.commit else "",
         tests,
     )
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 from urllib.parse import quote
 
+from ancha.authoring.describing import Row, in_brief, in_full
 from ancha.authoring.draft_files import test_files, world_files
 from ancha.console.catalog import Catalog
 from ancha.spec.load import Loader
@@ -95,15 +96,30 @@ class Library:
             "not_found", f"no {kind} has the id `{excerpt(id)}`", f"Pick one from the list of {kind}s."
         )
 
-    def page_of(self, id: str) -> str:
-        """The console's path for a run, an attempt, a test or a world."""
-        if found := locate(Workspace(self._catalog.folder), id):
+    def page_of(self, id: str, kind: str = "") -> str:
+        """The console's path for a run, an attempt, a test or a world, or only for that `kind`."""
+        if found := locate(Workspace(self._catalog.folder), id, kind):
             return found[1]
         self._catalog.refresh()
-        if kind := next((kind for kind in get_args(Kind) if id in self.all(kind)), None):
-            return f"{kind}s/{quote(id, safe='')}"
+        if its := next((one for one in get_args(Kind) if kind in ("", one) and id in self.all(one)), None):
+            return f"{its}s/{quote(id, safe='')}"
         hint = "`ancha runs` lists the runs, and `ancha test list` the tests."
-        raise usage("not_found", f"no run, attempt, test or world has the id `{excerpt(id)}`", hint)
+        what = excerpt(kind) or "run, attempt, test or world"
+        raise usage("not_found", f"no {what} has the id `{excerpt(id)}`", hint)
+
+    def described(self, kind: Kind, id: str | None) -> Row | list[Row]:
+        """What `ancha test list` and `show` print, or the same of worlds."""
+        self._catalog.refresh()
+        if id is not None:
+            test, problems = self.load(one := self.find(kind, id))
+            if test is None:
+                raise AnchaError(*problems)
+            return in_full(kind, test) | _label(one)
+        loaded = ((one, *self.load(one)) for one in self.all(kind).values())
+        return [
+            (in_brief(kind, test) if test else {"error": problems[0]}) | _label(one) | {"valid": bool(test)}
+            for one, test, problems in loaded
+        ]
 
     def load(self, one: Definition) -> Loaded:
         world, name = one.world, _text_at(one.source, "world") if one.kind == "test" else None
@@ -167,6 +183,10 @@ class Library:
         if (folder / "world.yaml").exists():
             world = Source(f"ancha/worlds/{_text_at(source, 'world')}.yaml", read_file(folder / "world.yaml"))
         return Definition("test", record.id, "run", source, run, world)
+
+
+def _label(one: Definition) -> Row:
+    return {"id": one.id, "file": one.source.file, "origin": one.origin}
 
 
 @lru_cache(1024)

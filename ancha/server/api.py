@@ -56,6 +56,7 @@ class Api:
             web.put("/api/secrets/{name}", self._set_secret),
             web.delete("/api/secrets/{name}", self._delete_secret),
             web.post("/api/commands", self._command),
+            web.get("/api/definitions/{kind:test|world}", self._definitions),
             web.get(_COPY, self._copy),
             web.delete(_COPY, self._discard),
             web.get("/api/runs/{id:[0-9a-f]{12}}", self._receipt),
@@ -104,6 +105,10 @@ class Api:
     async def _command(self, request: web.Request) -> web.Response:
         return wire.answer(await self._commands.run((await wire.read(request, Call)).call))
 
+    async def _definitions(self, request: web.Request) -> web.Response:
+        library, kind = request.app[SITE].library, cast(Kind, request.match_info["kind"])
+        return wire.answer(await asyncio.to_thread(library.described, kind, request.query.get("id")))
+
     async def _copy(self, request: web.Request) -> web.Response:
         return wire.answer(copies.text_of_copy(self._home.project, *_copy_named(request)))
 
@@ -116,8 +121,8 @@ class Api:
         return wire.answer(Receipt(id, is_new=not any(self._home.workspace.folder.glob(f"runs/*-{id}"))))
 
     async def _page(self, request: web.Request) -> web.Response:
-        library = request.app[SITE].library
-        return wire.answer(await asyncio.to_thread(library.page_of, request.query.get("id", "")))
+        id, kind = request.query.get("id", ""), request.query.get("kind", "")
+        return wire.answer(await asyncio.to_thread(request.app[SITE].library.page_of, id, kind))
 
     async def _export(self, request: web.Request) -> web.StreamResponse:
         id = request.query.get("id", "")

@@ -47,15 +47,23 @@ def ask(project: Project, link: Link, command: str, given: dict[str, Any]) -> Ou
     return _client(link).call("POST /commands", Output, {"call": call}, TIME_LIMIT_S + 10)
 
 
-def page(project: Project, link: Link, id: str | None) -> str:
-    """The shared console's address for a run, an attempt, a test or a world."""
+def page(project: Project, link: Link, id: str, kind: str = "") -> str:
+    """The shared console's path for a run, an attempt, a test or a world."""
     workspace = Workspace(project.results)
-    if not id:
-        return f"{link.url}/"
-    if own := locate(workspace, id):
+    if own := locate(workspace, id, kind):
         Outbox(workspace, link).deliver(Path(own[0].dir))
-        return f"{link.url}/{own[1]}"
-    return f"{link.url}/" + _client(link).call(f"GET /page?{urlencode({'id': id}, errors='replace')}", str)
+        return own[1]
+    return _client(link).call(f"GET /page?{urlencode({'id': id, 'kind': kind}, errors='replace')}", str)
+
+
+def definitions(link: Link, kind: str) -> list[dict[str, Any]]:
+    """The server's tests or worlds: its console's copies, and those that its runs kept."""
+    return _client(link).call(f"GET /definitions/{kind}", list[dict[str, Any]])
+
+
+def definition(link: Link, kind: str, id: str) -> dict[str, Any] | None:
+    route = f"GET /definitions/{kind}?{urlencode({'id': id}, errors='replace')}"
+    return found_in(_client(link).call, route, dict[str, Any])
 
 
 def fetch(workspace: Workspace, link: Link, id: str) -> Workspace:

@@ -23,11 +23,11 @@ def found_in(find: Callable[..., T], *arguments: Any) -> T | None:
         raise
 
 
-def locate(workspace: Workspace, id: str) -> tuple[Run, str] | None:
+def locate(workspace: Workspace, id: str, kind: str = "") -> tuple[Run, str] | None:
     """The run that has this id or an attempt with it, and that one's path in the console."""
-    if run := found_in(workspace.find_run, id):
+    if kind in ("", "run") and (run := found_in(workspace.find_run, id)):
         return run, f"runs/{run.id}"
-    found = found_in(workspace.find_attempt, id)
+    found = found_in(workspace.find_attempt, id) if kind in ("", "attempt") else None
     return found and (found[0], f"runs/{found[0].id}/attempts/{found[1].id}")
 
 

@@ -93,13 +93,15 @@ def test_open_uses_the_running_console_and_keeps_its_key_off_the_browser_s_comma
             "url": f"{ui.address}runs/{failed}/attempts/{attempt}?key={ui.key}",
             "serving": False,
         }
-        link = folder.text("open", "latest", env={"BROWSER": str(browser)}).strip()
+        assert f"runs/{passed}/attempts/" in folder.text("open", "attempt", env={"BROWSER": str(browser)})
+        assert not (state / "asked").exists()
+        link = folder.text("open", "run", "latest", "--browser", env={"BROWSER": str(browser)}).strip()
         assert link == f"{ui.address}runs/{passed}?key={ui.key}"
         asked = (state / "asked").read_text().strip()
         assert ui.key not in asked and ui.prefix not in asked
         assert link in Path(asked.removeprefix("file://")).read_text()
         assert folder.json("open", "acme-oncall")["url"] == f"{ui.address}worlds/acme-oncall?key={ui.key}"
-        assert folder.json("open", "nothing", code=2)["error"]["code"] == "not_found"
+        assert folder.json("open", "test", "acme-oncall", code=2)["error"]["code"] == "not_found"
         assert "cannot listen" in folder.text("ui", "--port", ui.port, code=2)
 
 

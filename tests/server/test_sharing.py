@@ -198,6 +198,10 @@ def test_a_copy_made_in_the_shared_console_is_pulled(server, project):
     browser = server.browser()
     csrf = re.search(r'name="csrf" value="(\w+)"', browser.get(f"{server.url}/tests/{id}").text)[1]
     assert browser.post(f"{server.url}/tests/{id}/copy", {"csrf": csrf}).ok
+    listed = {one["id"]: one["origin"] for one in project.json("test", "list", env=server.env)["tests"]}
+    assert (listed[id], listed[f"{id}-copy"]) == ("repo", "console")
+    assert "copy" not in project.text("test", "list", "--local", env=server.env)
+    assert "(on the server)\nid: reply-copy" in project.text("test", "show", f"{id}-copy", env=server.env)
     assert Path(project.json("pull", "test", f"{id}-copy", env=server.env)["file"]).is_file()
     assert server.call(f"GET /api/copies/test/{id}-copy").status_code == 404
 
