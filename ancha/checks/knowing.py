@@ -14,6 +14,14 @@ from ancha.spec.predicates import Decided, Knows, Predicate, leaves
 from ancha.spec.refs import BOT
 from ancha.spec.times import format_timestamp
 
+_RECEIVED = """
+    SELECT data->>'person' FROM seed_records WHERE id IN (
+        SELECT got.body->>'$.record.account' FROM events AS said
+        JOIN events AS route ON route.kind = 'route' AND route.cause = said.seq
+        JOIN events AS got ON got.cause = route.seq
+        WHERE said.actor = 'agent'
+    )
+"""
 _JUDGMENTS = """
     SELECT answer, reason, message, seq, epoch_us(sim_at) FROM judgments
     WHERE person = ? AND question = ? AND fact = ? ORDER BY answer != 'no', seq
@@ -107,13 +115,11 @@ def _last_judgment(
 ) -> tuple[str, list[Evidence]]:
     """The judgment that came nearest to a yes, with its message."""
     if not (rows := db.rows(_JUDGMENTS, [person, question, fact])):
-        reached = db.rows("SELECT 1 FROM judgments WHERE person = ? LIMIT 1", [person])
-        return (
-            f"no message that reached {person} {question} {'for ' * (question == 'asks')}it"
-            if reached
-            else f"no message from the agent reached {person}",
-            [],
-        )
+        if db.rows("SELECT 1 FROM judgments WHERE person = ? LIMIT 1", [person]):
+            return f"no message that reached {person} {question} {'for ' * (question == 'asks')}it", []
+        if question == "asks" and (person,) in db.rows(_RECEIVED):
+            return f"a message reached {person} and was not weighed; does their `can` let them answer it?", []
+        return f"no message from the agent reached {person}", []
     answer, reason, message, seq, sim_us = rows[-1]
     verb = "asks for" if question == "asks" else "tells"
     why = {

@@ -167,9 +167,8 @@ class Project:
                 return Source(shown(path), read_file(path))
         looked = " or ".join(shown(folder / f"{name}.yaml") for folder in folders)
         others = [path.stem for folder in folders for path in _yaml_under(folder)]
-        hint = suggest(
-            name, others, "Write that file (`ancha schema world` gives its format), or inline the world."
-        )
+        remedy = f'Draft it with `ancha world gen "who works with what" --id {name}`, or inline the world.'
+        hint = suggest(name, others, remedy)
         raise usage("unknown_world", f"the world `{name}` is not at {looked}", hint)
 
 

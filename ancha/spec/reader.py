@@ -52,6 +52,7 @@ class Reader:
             found = f"`{excerpt(node.value, 40)}`"
         else:
             found = f"a list of {len(node.value)}" if isinstance(node.value, list) else "a mapping"
+            found = found if node.value else "empty"
         return self.report(node, path, "wrong_type", f"should be {wanted}, but is {found}", hint)
 
     def unknown_key(self, key: str, node: Node, path: str, known: Iterable[str]) -> None:

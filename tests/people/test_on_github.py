@@ -73,3 +73,9 @@ def test_a_conversation_from_report_to_merge(folder, private, failed):
     ).attempts
     assert [check.id for check in attempt.checks if check.outcome != "pass"] == failed, attempt
     assert not ancha.replay(attempt.id, log=True).diverged
+
+
+def test_somebody_who_may_not_comment_is_not_said_to_have_heard_nothing(folder):
+    scene = SCENE.replace("PRIVATE", "true").replace("role: tester,", "role: tester, can: [slack.post],")
+    (attempt,) = ancha.run(folder.write("scene.yaml", scene), agent=agent, input="per_event").attempts
+    assert "a message reached laura and was not weighed" in attempt.checks[0].actual
