@@ -39,6 +39,7 @@ class Given(Struct, kw_only=True):
     tools: Sequence[str] = ()
     on: Target | None = None
     variables: Sequence[str] = ()  # that have been given a value
+    passed: Sequence[str] = ()  # variables that are passed through
     tests: Sequence[Test] = ()  # that exist already, and whose worlds may lack a tool
 
 
@@ -194,7 +195,7 @@ def _choose_variables(found: Detection, code: Code, variables: Variables, given:
     # OpenRouter is often reached through another provider's SDK, so with two the choice stays open.
     found.agent.provider = providers[0] if len(providers) == 1 else None
     if found.on != "local":
-        env |= {name: None for name in variables.settings() if name not in env}
+        env |= {name: None for name in variables.settings(found.tools) if name not in env}
         env.pop(found.agent.http.port_env, None)
         if model := code.uses(_UNRELAYED):
             message = f"a sealed agent cannot reach its model provider ({model})"
@@ -205,4 +206,8 @@ def _choose_variables(found: Detection, code: Code, variables: Variables, given:
         found.warnings.append(
             Concern("real_names", message, "Set that in agent.env. See `ancha world show`.")
         )
+    has = {*env, *given.variables, *given.passed, *names}
+    if unset := [name for name in variables.needed(found.tools, found.on != "local") if name not in has]:
+        message = f"the agent needs {', '.join(unset)}, which nothing sets"
+        found.warnings.append(Concern("unset_variable", message, "Give each a value in agent.env."))
     found.agent.env = env

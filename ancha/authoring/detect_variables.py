@@ -7,7 +7,9 @@ from itertools import chain
 from pathlib import PurePosixPath
 
 from ancha.authoring.detect_code import Code, Concern, Guess, Hit
+from ancha.authoring.detect_names import counterpart
 from ancha.runner.secrets import is_secret
+from ancha.twins.registry import find_tool
 
 _NAME = r"([A-Z][A-Z0-9_]{1,80})\b"
 _READS = (
@@ -76,6 +78,7 @@ _OF_A_WORKSPACE = re.compile(
     r"(\w+_)?(CHANNEL|REPO|REPOSITORY)(_ID|_NAME|_OWNER)?|(GITHUB|GH)_(OWNER|ORG)"
     r"|(SLACK|PAGERDUTY|PD)_\w*(USER|TEAM|SERVICE|SCHEDULE|POLICY)_ID"
 )
+_GIVEN = re.compile(r"HOME|PATH|PORT|ANCHA_\w*|GH_TOKEN|GITHUB_(GRAPHQL|SERVER)_URL|PAGERDUTY_EVENTS_URL")
 _OF_THE_SYSTEM = re.compile(
     r"HOME|PATH|PORT|PWD|USER|LANG|TZ|CI|TMPDIR|ANCHA_\w*|\w*_PROXY|\w*(BASE_URL|API_BASE|WEBHOOK\w*)"
 )
@@ -116,7 +119,9 @@ class Variables:
         """Its names for variables of ours. With no `tools`, only the names that say whose they are."""
         for name in dict.fromkeys([*self.own, *self._examples]):
             ours = name not in (*_SYNONYMS, "GH_TOKEN") and self._meaning(name, tools is not None)
-            if ours and (tools is None or _SYNONYMS[ours][0] in tools):
+            if not (ours and (tools is None or _SYNONYMS[ours][0] in tools)):
+                ours = counterpart(name, [tool for tool in tools or () if tool != GITHUB_APP])
+            if ours:
                 yield Guess(name, f"${ours}", self._evidence(name))
 
     def _meaning(self, name: str, vaguely: bool) -> str | None:
@@ -164,11 +169,20 @@ class Variables:
             )
             warnings.append(Concern("shared_state", message, "Under test, have it use $ANCHA_STATE_DIR."))
 
-    def settings(self) -> list[str]:
+    def settings(self, tools: Collection[str]) -> list[str]:
         """What is set here and a sealed agent would miss, less keys, which are the user's to pass on."""
-        names = [name for name in self.own if name in self._examples or name in os.environ]
-        names = [name for name in names if name not in _SYNONYMS]
+        names = [name for name in self._not_ours(tools) if name in self._examples or name in os.environ]
         return [name for name in names if not (is_secret(name) or _OF_THE_SYSTEM.fullmatch(name))]
+
+    def needed(self, tools: Collection[str], is_sealed: bool) -> list[str]:
+        """Those without which Python raises, and that neither a world nor this machine gives."""
+        insisted = {hit.value for hit in self._code.find(rf"""environ\[["']{_NAME}["']\](?! ?=[^=])""")}
+        insisted -= set() if is_sealed else {*os.environ, *self._examples}
+        return [name for name in self._not_ours(tools) if name in insisted and not _GIVEN.fullmatch(name)]
+
+    def _not_ours(self, tools: Collection[str]) -> list[str]:
+        ours = {*_SYNONYMS, *(name for tool in tools for name in find_tool(tool).variables)}
+        return [name for name in self.own if name not in ours]
 
     def of_a_workspace(self) -> list[str]:
         return list(filter(_OF_A_WORKSPACE.fullmatch, self.own))

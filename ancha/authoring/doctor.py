@@ -116,7 +116,8 @@ class _Doctor:
         """Where the agent's source, as `init` reads it, disagrees with the settings."""
         agent, on = self._config.agent, self._config.defaults.on
         valued = [name for name, text in agent.env.items() if text] if isinstance(agent.env, dict) else []
-        found = detect(self._project.root, Given(run=agent.run, on=on, variables=valued, tests=self._tests))
+        given = Given(run=agent.run, on=on, variables=valued, passed=list(agent.env), tests=self._tests)
+        found = detect(self._project.root, given)
         yield from (Finding("warning", one.code, one.message, one.fix) for one in found.warnings)
         for guess in found.guesses:
             name, _, value = guess.value.partition("=")

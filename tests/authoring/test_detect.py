@@ -299,3 +299,41 @@ _NAMES = [
 @given(st.fixed_dictionaries(dict.fromkeys(_NAMES, st.lists(_PIECES, max_size=6).map("".join))))
 def test_any_project_gets_valid_settings(seen, files):
     assert seen(files).language
+
+
+@pytest.mark.parametrize(
+    ("tool", "theirs", "ours"),
+    [
+        ("jira", "JIRA_SERVER", "JIRA_URL"),
+        ("jira", "JIRA_USER", "JIRA_EMAIL"),
+        ("jira", "ATLASSIAN_API_TOKEN", "JIRA_API_TOKEN"),
+        ("gmail", "GOOGLE_REFRESH_TOKEN", "GMAIL_REFRESH_TOKEN"),
+        ("google-drive", "GOOGLE_OAUTH_CLIENT_SECRET", "GOOGLE_DRIVE_CLIENT_SECRET"),
+        ("salesforce", "SF_SECURITY_TOKEN", "SALESFORCE_SECURITY_TOKEN"),
+        ("salesforce", "SF_PASSWORD", "SALESFORCE_PASSWORD"),
+        ("okta", "OKTA_ORG_URL", "OKTA_CLIENT_ORGURL"),
+        ("okta", "OKTA_API_TOKEN", "OKTA_CLIENT_TOKEN"),
+        ("hubspot", "HUBSPOT_PRIVATE_APP_TOKEN", "HUBSPOT_ACCESS_TOKEN"),
+        ("stripe", "STRIPE_KEY", "STRIPE_API_KEY"),
+        ("shopify", "SHOPIFY_STORE_DOMAIN", "SHOPIFY_SHOP_DOMAIN"),
+        ("microsoft-word", "AZURE_TENANT_ID", "MS_GRAPH_TENANT_ID"),
+        ("gmail", "GOOGLE_API_KEY", None),
+        ("stripe", "STRIPE_PUBLISHABLE_KEY", None),
+        ("stripe", "STRIPE_SECRET_KEY", None),
+        ("jira", "JIRA_PROJECT_KEY", None),
+    ],
+)
+def test_its_own_name_for_any_tool_s_variable_is_mapped(seen, tool, theirs, ours):
+    found = seen({"agent.py": f'os.getenv("{theirs}")'}, tools=[tool])
+    assert found.agent.env == ({theirs: f"${ours}"} if ours else {})
+
+
+def test_your_real_address_is_not_passed_on_in_place_of_a_twin_s(seen):
+    files = {"agent.py": 'os.getenv("JIRA_URL")', ".env": "JIRA_URL=https://mine.example"}
+    assert seen(files, tools=["jira"], on="sandbox").agent.env == {}
+
+
+def test_a_variable_that_it_needs_and_nothing_sets_is_named(seen):
+    source = "".join(f'os.environ["{name}"]\n' for name in ("BOSS_EMAIL", "JIRA_URL", "JIRA_TOKEN"))
+    (warning,) = seen({"agent.py": source + 'os.environ["TZ"] = "UTC"'}, tools=["jira"]).warnings
+    assert warning.message == "the agent needs BOSS_EMAIL, which nothing sets"
