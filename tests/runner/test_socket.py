@@ -79,6 +79,24 @@ def test_nothing_is_lost_over_a_refresh_or_a_restart(run):
     assert attempt.verdict == "pass", attempt
 
 
+def test_an_agent_with_no_server_is_not_sent_the_echo_of_its_work_in_another_tool(folder, monkeypatch):
+    monkeypatch.setattr(idle, "_PATIENT_S", 0)
+    monkeypatch.setattr("ancha.runner.executors.Workers", lambda count: InProcess())
+    files = "fetch(env['GOOGLE_DRIVE_API_URL'] + 'files', {'name': 'a'}, env['GOOGLE_DRIVE_ACCESS_TOKEN'])"
+    agent = (
+        f"run: {folder.agent(f'def handle(envelope): return {files}{CLIENT}')}, input: events, events: socket"
+    )
+    folder.write("ancha.yaml", f"version: 2\nagent: {{ {agent} }}\ndefaults: {{ idle_ms: 300 }}")
+    test = """
+id: echo
+world: { tools: [slack, google-drive], people: [{ ref: mike, name: Mike, role: manager }] }
+start: { message: { from: mike, text: Hi } }
+checks: [{ id: made, google-drive.file: { name: a } }]
+"""
+    (attempt,) = ancha.run(folder.write("echo.yaml", test)).attempts
+    assert (attempt.verdict, attempt.notes) == ("pass", [])
+
+
 def test_a_socket_that_is_opened_too_late_or_in_another_mode_is_ungraded(run):
     health = HANDLE + "got = threading.Event()\n"
     health += "threading.Thread(target=serve, args=[lambda *_: (200, got.set())]).start()\ngot.wait()\n"

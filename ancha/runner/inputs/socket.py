@@ -11,6 +11,7 @@ from ancha.kernel.clock import Hold, Timer
 from ancha.kernel.events import WORLD
 from ancha.runner.inputs.base import Setting
 from ancha.runner.inputs.interactive import InteractiveMode, Outcome
+from ancha.runner.post import Letter
 from ancha.twins.kit.twin import Twin
 from ancha.twins.kit.webhooks import Delivery, Interactive, Sockets, Webhook
 
@@ -25,6 +26,7 @@ class SocketMode(InteractiveMode):
         self._sockets: dict[str, Sockets] = {}
         self._pushed = False  # something that a socket could have carried went to $PORT
         self._given_up = False  # on its connecting again
+        self._echoes: set[int] = set()  # the events that tell of the agent's own acts
 
     async def prepare(self) -> None:
         for key, twin in self.world.twins.items():
@@ -56,11 +58,23 @@ class SocketMode(InteractiveMode):
             return all(sockets.is_open for sockets in used)
         return await super().is_ready()
 
+    def _receive(self, letter: Letter) -> None:
+        if letter.by_agent and not letter.webhook.addressed:
+            self._echoes.add(letter.seq)
+        super()._receive(letter)
+
+    async def _has_server(self) -> bool:
+        if not (has_one := await super().is_ready()):
+            self.host = "127.0.0.1"  # where a later event is tried
+        return has_one
+
     async def _send(self, seq: int, webhook: Webhook, failures: list[str]) -> None:
         sockets = self._used(webhook.tool)
         if sockets and not isinstance(webhook, Interactive):
             await self._send_event(sockets, seq, webhook, failures)
             return
+        if not sockets and self._is_declared and seq in self._echoes and not await self._has_server():
+            return  # it has not asked this vendor for webhooks, and each retry would be waited out
         if not (sockets or self._pushed) and webhook.tool in self._sockets:
             self._pushed = True
             self.stage.spawn(self._note_a_late_socket(self._sockets[webhook.tool]))
