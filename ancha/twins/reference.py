@@ -59,8 +59,9 @@ def _operations(tool: Tool) -> Iterator[str]:
 
 def reference(tool: Tool) -> str:
     """All that follows the README."""
+    variables = {**tool.variables, **{alias: f"the same as `{name}`" for alias, name in tool.aliases.items()}}
     sections = {
-        "Variables": [f"- `{name}`: {about}" for name, about in tool.variables.items()],
+        "Variables": [f"- `{name}`: {about}" for name, about in variables.items()],
         "Host names": [_names(tool.hosts)] if tool.hosts else [],
         "Seed fields": _described([(f"seed.{tool.key}", tool.seed)]),
         "Record kinds, for checks": [

@@ -30,6 +30,8 @@ TOOL = Tool(
         "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS": "`false`, so that the address counts",
     },
     keeps_encoding=True,
+    url_variable="AWS_ENDPOINT_URL_S3",
+    key_variable="AWS_ACCESS_KEY_ID",
     twin_name="ancha.twins.amazon_s3.twin:S3Twin",
     routes_file=Path(__file__).with_name("routes.txt"),
     changes={

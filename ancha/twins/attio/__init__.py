@@ -32,6 +32,7 @@ TOOL = Tool(
         "ATTIO_API_KEY": "the workspace's access token",
         "ATTIO_WEBHOOK_SECRET": "what webhooks are signed with",
     },
+    url_variable="ATTIO_BASE_URL",
     twin_name="ancha.twins.attio.twin:AttioTwin",
     routes_file=Path(__file__).with_name("routes.txt"),
     changes={

@@ -32,6 +32,7 @@ TOOL = Tool(
         "BETTER_STACK_INGESTING_URL": "where logs go",
         "BETTER_STACK_SOURCE_TOKEN": "the token for logs",
     },
+    key_variable="BETTER_STACK_API_TOKEN",
     twin_name="ancha.twins.better_stack.twin:BetterStackTwin",
     routes_file=Path(__file__).with_name("routes.txt"),
     changes={

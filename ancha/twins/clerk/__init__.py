@@ -22,6 +22,7 @@ TOOL = Tool(
         "CLERK_SECRET_KEY": "the instance's secret key",
         "CLERK_WEBHOOK_SIGNING_SECRET": "what webhooks are signed with",
     },
+    key_variable="CLERK_SECRET_KEY",
     twin_name="ancha.twins.clerk.twin:ClerkTwin",
     routes_file=Path(__file__).with_name("routes.txt"),
     changes={"": _RECORDS},  # names begin with a verb, which says nothing of what they change

@@ -31,6 +31,7 @@ TOOL = Tool(
         "DROPBOX_API_NOTIFY_HOST": "the same, for long polling",
     },
     tls=True,
+    key_variable="DROPBOX_ACCESS_TOKEN",
     twin_name="ancha.twins.dropbox.twin:DropboxTwin",
     routes_file=Path(__file__).with_name("routes.txt"),
     changes=dict.fromkeys(("files/", "sharing/", "paper/", "team/"), _FILES),

@@ -26,6 +26,8 @@ TOOL = Tool(
         "GA4_CLIENT_SECRET": "its secret",
         "GA4_REFRESH_TOKEN": "its refresh token",
     },
+    url_variable="GA4_DATA_API_URL",
+    key_variable="GA4_ACCESS_TOKEN",
     twin_name="ancha.twins.ga4.twin:Ga4Twin",
     routes_file=Path(__file__).with_name("routes.txt"),
     changes={

@@ -27,6 +27,7 @@ TOOL = Tool(
         "GMAIL_CLIENT_SECRET": "its secret",
         "GMAIL_REFRESH_TOKEN": "its refresh token",
     },
+    key_variable="GMAIL_ACCESS_TOKEN",
     twin_name="ancha.twins.gmail.twin:GmailTwin",
     routes_file=Path(__file__).with_name("routes.txt"),
     changes={

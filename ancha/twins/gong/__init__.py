@@ -20,6 +20,7 @@ TOOL = Tool(
         "GONG_ACCESS_KEY_SECRET": "its password",
         "GONG_ACCESS_TOKEN": "a bearer token, in their place",
     },
+    key_variable="GONG_ACCESS_TOKEN",
     twin_name="ancha.twins.gong.twin:GongTwin",
     routes_file=Path(__file__).with_name("routes.txt"),
     changes=dict.fromkeys(("addCall", "purge"), (Call,)),

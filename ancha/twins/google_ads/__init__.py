@@ -22,6 +22,7 @@ TOOL = Tool(
         "GOOGLE_ADS_CLIENT_SECRET": "its secret",
         "GOOGLE_ADS_REFRESH_TOKEN": "its refresh token",
     },
+    key_variable="GOOGLE_ADS_ACCESS_TOKEN",
     twin_name="ancha.twins.google_ads.twin:GoogleAdsTwin",
     routes_file=Path(__file__).with_name("routes.txt"),
     changes={

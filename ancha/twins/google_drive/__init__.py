@@ -33,6 +33,7 @@ TOOL = Tool(
         "GOOGLE_DRIVE_CLIENT_SECRET": "its secret",
         "GOOGLE_DRIVE_REFRESH_TOKEN": "its refresh token",
     },
+    key_variable="GOOGLE_DRIVE_ACCESS_TOKEN",
     twin_name="ancha.twins.google_drive.twin:DriveTwin",
     routes_file=Path(__file__).with_name("routes.txt"),
     changes={

@@ -28,6 +28,7 @@ TOOL = Tool(
         "HUBSPOT_ACCESS_TOKEN": "a private app's token",
         "HUBSPOT_CLIENT_SECRET": "what signs webhooks",
     },
+    key_variable="HUBSPOT_ACCESS_TOKEN",
     twin_name="ancha.twins.hubspot.twin:HubSpotTwin",
     routes_file=Path(__file__).with_name("routes.txt"),
     changes={verb + noun: kinds for noun, kinds in _CHANGES.items() for verb in _VERBS},

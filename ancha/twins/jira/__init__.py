@@ -50,6 +50,8 @@ TOOL = Tool(
         "JIRA_API_TOKEN": "its API token, which also serves as a bearer token",
         "JIRA_WEBHOOK_SECRET": "what webhooks are signed with",
     },
+    url_variable="JIRA_URL",
+    key_variable="JIRA_API_TOKEN",
     twin_name="ancha.twins.jira.twin:JiraTwin",
     routes_file=Path(__file__).with_name("routes.txt"),
     changes={"linkIssues": _WORK}

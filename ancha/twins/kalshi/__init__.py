@@ -24,6 +24,7 @@ TOOL = Tool(
         "KALSHI_API_KEY_ID": "the id of the agent's key",
         "KALSHI_PRIVATE_KEY": "that key, as PEM text",
     },
+    key_variable="KALSHI_API_KEY_ID",
     twin_name="ancha.twins.kalshi.twin:KalshiTwin",
     routes_file=Path(__file__).with_name("routes.txt"),
     changes=dict.fromkeys(

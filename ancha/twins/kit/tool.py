@@ -33,6 +33,9 @@ class Tool(Struct, frozen=True, kw_only=True, dict=True):
     # Paths that are no operation, such as MCP's, each with its `Front` as "module:function".
     fronts: Mapping[str, str] = {}
     variables: Mapping[str, str] = {}  # what each that `Twin.connect` gives is, for the manual
+    # Where the vendor has its own names, those that `<TOOL>_API_URL` and `<TOOL>_API_KEY` repeat.
+    url_variable: str | None = None
+    key_variable: str | None = None
     tls: bool = False  # its SDKs refuse plain HTTP
     keeps_encoding: bool = False  # it stores a compressed body as it came
     twin_name: str  # "module:Class", imported when a world starts
@@ -54,6 +57,13 @@ class Tool(Struct, frozen=True, kw_only=True, dict=True):
         return {
             route: name for route, _, name in (line.rpartition(" ") for line in lines if line[:1].isalpha())
         }
+
+    @property
+    def aliases(self) -> dict[str, str]:
+        """More variables, each with the one whose value it has."""
+        prefix = self.key.upper().replace("-", "_")
+        usual = {f"{prefix}_API_URL": self.url_variable, f"{prefix}_API_KEY": self.key_variable}
+        return {alias: name for alias, name in usual.items() if name}
 
     def changed_by(self, op: str | None) -> list[str]:
         kinds = (

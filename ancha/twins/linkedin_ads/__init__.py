@@ -21,6 +21,8 @@ TOOL = Tool(
         "LINKEDIN_CLIENT_SECRET": "its secret",
         "LINKEDIN_REFRESH_TOKEN": "its refresh token",
     },
+    url_variable="LINKEDIN_API_URL",
+    key_variable="LINKEDIN_ACCESS_TOKEN",
     twin_name="ancha.twins.linkedin_ads.twin:LinkedInTwin",
     routes_file=Path(__file__).with_name("routes.txt"),
     changes={

@@ -34,6 +34,8 @@ TOOL = Tool(
         "MS_GRAPH_CLIENT_SECRET": "its secret",
     },
     tls=True,
+    url_variable="MS_GRAPH_URL",
+    key_variable="MS_GRAPH_TOKEN",
     twin_name="ancha.twins.microsoft_word.twin:WordTwin",
     routes_file=Path(__file__).with_name("routes.txt"),
     changes=dict.fromkeys(("driveItem.", "version.", "permission.", "uploadSession.", "batch"), _FILES),

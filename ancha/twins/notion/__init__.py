@@ -26,6 +26,7 @@ TOOL = Tool(
         "NOTION_API_KEY": "the same",
         "NOTION_WEBHOOK_SECRET": "the verification token that webhooks are signed with",
     },
+    url_variable="NOTION_BASE_URL",
     twin_name="ancha.twins.notion.twin:NotionTwin",
     routes_file=Path(__file__).with_name("routes.txt"),
     changes={

@@ -23,6 +23,8 @@ TOOL = Tool(
         "OKTA_EVENT_HOOK_SECRET": "what event hooks carry in `Authorization`",
     },
     tls=True,
+    url_variable="OKTA_CLIENT_ORGURL",
+    key_variable="OKTA_CLIENT_TOKEN",
     twin_name="ancha.twins.okta.twin:OktaTwin",
     routes_file=Path(__file__).with_name("routes.txt"),
     # Names begin with a verb, and much reaches users indirectly: rules, imports, policies and factors.

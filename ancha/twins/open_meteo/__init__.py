@@ -22,6 +22,7 @@ TOOL = Tool(
         "OPEN_METEO_API_URL": "the address of `/v1/forecast` and `/v1/elevation`",
         "OPEN_METEO_ARCHIVE_URL": "that of `/v1/archive`",
         "OPEN_METEO_GEOCODING_URL": "that of `/v1/search` and `/v1/get`",
+        "OPEN_METEO_API_KEY": "an `apikey`, which no call needs",
     },
     twin_name="ancha.twins.open_meteo.twin:OpenMeteoTwin",
     routes_file=Path(__file__).with_name("routes.txt"),

@@ -55,6 +55,7 @@ class OpenMeteoTwin(JsonTwin):
             "OPEN_METEO_API_URL": self.origin,
             "OPEN_METEO_ARCHIVE_URL": self.site("archive-api.open-meteo.com"),
             "OPEN_METEO_GEOCODING_URL": self.site("geocoding-api.open-meteo.com"),
+            "OPEN_METEO_API_KEY": self.issue_token("", self.bot),
         }
 
     def credential(self, request: Request, args: Json) -> str | None:

@@ -28,6 +28,7 @@ TOOL = Tool(
         "PAYPAL_ACCESS_TOKEN": "the token that those two get",
         "PAYPAL_WEBHOOK_ID": "for checking a webhook",
     },
+    key_variable="PAYPAL_ACCESS_TOKEN",
     twin_name="ancha.twins.paypal.twin:PayPalTwin",
     routes_file=Path(__file__).with_name("routes.txt"),
     changes={

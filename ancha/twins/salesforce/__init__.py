@@ -27,6 +27,8 @@ TOOL = Tool(
         "SALESFORCE_CLIENT_SECRET": "its consumer secret",
         "SALESFORCE_REFRESH_TOKEN": "its refresh token",
     },
+    url_variable="SALESFORCE_INSTANCE_URL",
+    key_variable="SALESFORCE_ACCESS_TOKEN",
     twin_name="ancha.twins.salesforce.twin:SalesforceTwin",
     routes_file=Path(__file__).with_name("routes.txt"),
     changes=dict.fromkeys(("create", "update", "upsert", "delete", "composite"), _DATA),

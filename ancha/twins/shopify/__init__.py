@@ -41,6 +41,7 @@ TOOL = Tool(
         "SHOPIFY_ACCESS_TOKEN": "the app's access token",
         "SHOPIFY_API_SECRET": "what webhooks are signed with",
     },
+    key_variable="SHOPIFY_ACCESS_TOKEN",
     twin_name="ancha.twins.shopify.twin:ShopifyTwin",
     routes_file=Path(__file__).with_name("routes.txt"),
     changes={
