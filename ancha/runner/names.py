@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from ancha.runner.relay import Relay
 
 _MISDIRECTED = Reply(b"No tool of this world has that host name.\n", 421, "text/plain")
+_REFUSED = Reply(b"Ancha refused this call, since that host is not in the test's world.\n", 403, "text/plain")
+_MOST_REFUSED = 32  # each takes a certificate and a listener
 
 
 class Names:
@@ -24,6 +26,7 @@ class Names:
         self._twins: dict[str, dict[Twin, str]] = {}  # by host, each twin that serves it, and its prefix
         self._learn_hosts()
         self.groups = [hosts for hosts in (tuple(self._twins), relay.hosts) if hosts]
+        self.refused: list[str] = []
         self._ports: dict[tuple[str, ...], asyncio.Task[int]] = {}
 
     async def port(self, host: str) -> int | None:
@@ -32,6 +35,15 @@ class Names:
             if host not in self._twins:
                 return None
             hosts = (host,)
+        return await self._port_for(hosts)
+
+    async def refusing_port(self, host: str) -> int:
+        """An answer in HTTP reaches the agent's error messages, and a broken connection would be retried."""
+        if host not in self.refused and len(self.refused) < _MOST_REFUSED:
+            self.refused.append(host)
+        return await self._port_for((host if host in self.refused else self.refused[0],))
+
+    async def _port_for(self, hosts: tuple[str, ...]) -> int:
         if hosts not in self._ports:
             self._ports[hosts] = asyncio.create_task(self._serve(hosts))
         return await asyncio.shield(self._ports[hosts])
@@ -43,16 +55,16 @@ class Names:
 
     async def _serve(self, hosts: tuple[str, ...]) -> int:
         listener = self._world.listen(hosts[0], names=hosts)
-        if hosts[0] in self._twins:
-            await self._world.serve(listener, self._answer)
-        else:
+        if hosts == self._relay.hosts:
             await listener.serve_streams(self._relay.answer_by_name)
+        else:
+            await self._world.serve(listener, self._answer)
         return listener.port
 
     async def _answer(self, request: Request) -> Reply:
         host = request.headers.get("Host", "").lower().removesuffix(":443").removesuffix(".")
         if (twins := self._twins.get(host)) is None:
-            return _MISDIRECTED
+            return _REFUSED if host in self.refused else _MISDIRECTED
         asked = [(twin, replace(request, named=True, path=to + request.path)) for twin, to in twins.items()]
         return await self._world.answer(*(asked[0] if len(asked) == 1 else max(asked, key=_claim)))
 

@@ -13,6 +13,7 @@ from urllib.parse import SplitResult, unquote, urlsplit
 from ancha.kernel.digest import new_secret
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_HANDSHAKE = b"\x16"  # how TLS begins
 _CONNECTED = b"HTTP/1.1 200 Connection established\r\n\r\n"
 _REFUSAL = b"HTTP/1.1 %b\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
 
@@ -24,10 +25,11 @@ def users_proxy(env: Mapping[str, str]) -> SplitResult | None:
 
 
 class Proxy:
-    def __init__(self, onward: SplitResult | None) -> None:
-        """`onward` is the user's own proxy, which must be an HTTP one."""
-        self._socket, self._onward = socket.create_server(("127.0.0.1", 0)), onward
-        self.address = f"127.0.0.1:{self._socket.getsockname()[1]}"
+    def __init__(self, onward: SplitResult | None, no_proxy: str = "") -> None:
+        """`onward` is the user's own proxy, which must be an HTTP one, and `no_proxy` what goes past it."""
+        self._socket, self._onward, self._no_proxy = socket.create_server(("127.0.0.1", 0)), onward, no_proxy
+        self.port: int = self._socket.getsockname()[1]
+        self.address = f"127.0.0.1:{self.port}"
         # Another user of this machine must not get to use that proxy's password through us.
         self._login = f"ancha:{new_secret()}" if onward and onward.username else ""
         self.env = dict.fromkeys(
@@ -55,8 +57,12 @@ class Proxy:
         far: StreamWriter | None = None
         try:
             try:
-                line, *headers = (await reader.readuntil(b"\r\n\r\n"))[:-4].decode("latin-1").split("\r\n")
-                far_reader, far = await self._connect(line, headers, writer, port_of)
+                if (first := await reader.readexactly(1)) == _HANDSHAKE:
+                    far_reader, far = await _connect_by_name(reader, port_of)
+                else:
+                    head = first + await reader.readuntil(b"\r\n\r\n")
+                    line, *headers = head[:-4].decode("latin-1").split("\r\n")
+                    far_reader, far = await self._connect(line, headers, writer, port_of)
             except PermissionError:
                 writer.write(_REFUSAL % b"407 Proxy Authentication Required\r\nProxy-Authenticate: Basic")
             except OSError:
@@ -87,7 +93,7 @@ class Proxy:
         if method != "CONNECT" and not any(header.lower().startswith("upgrade:") for header in sent):
             # The connection's next request could be for another host.
             sent = [*(one for one in sent if not one.lower().startswith("connection:")), "Connection: close"]
-        if self._onward and not ours and host not in _LOOPBACK:
+        if self._onward and not (ours or self._goes_direct(host, port)):
             streams = await asyncio.open_connection(self._onward.hostname, self._onward.port or 80)
             streams[1].write(_head(line, [*sent, *self._onward_login(headers)]))
             return streams
@@ -100,6 +106,13 @@ class Proxy:
             streams[1].write(_head(f"{method} {path} {version}", sent))
         return streams
 
+    def _goes_direct(self, host: str, port: int) -> bool:
+        entries = [entry.lstrip("*.") for entry in self._no_proxy.lower().replace(",", " ").split()]
+        names = (f".{host}", f".{host}:{port}")
+        return host in _LOOPBACK or any(
+            not end or name.endswith(f".{end}") for end in entries for name in names
+        )
+
     def _onward_login(self, headers: list[str]) -> list[str]:
         if not (self._login and self._onward):
             return []
@@ -108,6 +121,29 @@ class Proxy:
             raise PermissionError
         login = unquote(f"{self._onward.username}:{self._onward.password or ''}")
         return [f"Proxy-Authorization: Basic {b64encode(login.encode()).decode()}"]
+
+
+async def _connect_by_name(
+    reader: StreamReader, port_of: Callable[[str], Awaitable[int | None]]
+) -> tuple[StreamReader, StreamWriter]:
+    """A preload sent this client, which thinks that it has reached its host, and names that in its hello."""
+    names: list[str | None] = []
+    context, incoming, hello = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), ssl.MemoryBIO(), _HANDSHAKE
+    context.sni_callback = lambda _, name, __: names.append(name)
+    parser = context.wrap_bio(incoming, ssl.MemoryBIO(), server_side=True)
+    incoming.write(hello)
+    with suppress(ssl.SSLError):  # it has no certificate, so it gets no further than the name
+        while data := await reader.read(2**16):
+            hello += data
+            incoming.write(data)
+            with suppress(ssl.SSLWantReadError):
+                parser.do_handshake()
+    if not (names and (host := names[0])):
+        raise ValueError("no name")
+    ours = await port_of(host.lower().removesuffix("."))
+    streams = await asyncio.open_connection("127.0.0.1" if ours else host, ours or 443)
+    streams[1].write(hello)
+    return streams
 
 
 def _head(line: str, headers: list[str]) -> bytes:

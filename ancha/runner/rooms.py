@@ -4,11 +4,12 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import AsyncExitStack
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from ancha.runner import faketime
+from ancha.runner import faketime, hosts
 from ancha.runner.agent import Agent
 from ancha.runner.names import Names
 from ancha.runner.output import Output
@@ -48,6 +49,10 @@ class Room(ABC):
         """What this place, and not the agent, may have kept from happening, each with its remedy."""
         yield from ()
 
+    def notes(self) -> Iterator[str]:
+        """What the user should hear of, whatever the verdict."""
+        yield from ()
+
 
 class LocalRoom(Room):
     async def enter(self, afterwards: AsyncExitStack) -> None:
@@ -58,22 +63,45 @@ class LocalRoom(Room):
         if isinstance(self.agent.run, str) and self.agent.config.proxy:
             from ancha.runner.proxy import Proxy, users_proxy
 
-            onward = users_proxy(self.agent.environment({}))
+            own = self.agent.environment({})
+            onward = users_proxy(own)
             if onward is None or onward.scheme == "http":
-                self._proxy = Proxy(onward)
+                self._proxy = Proxy(onward, own["no_proxy"])
                 afterwards.push_async_callback(self._proxy.close)
                 self.world.marks[self._proxy.address] = "proxy"
-                self.world.trust(self.agent.environment({}))
+                self.world.trust(own)
                 self.env |= self._proxy.env
         if self.agent.config.clock == "world":
             self._follow_clock(Path(afterwards.enter_context(_folder("clock"))))
 
     async def open(self) -> None:
+        self._names = Names(self.world, self.relay)
         if self._proxy:
-            await self._proxy.open(Names(self.world, self.relay).port)
+            await self._proxy.open(self._port)
+
+    async def _port(self, host: str) -> int | None:
+        port = await self._names.port(host)
+        if port or not hosts.vendor_of(host) or hosts.is_among(host, self.agent.config.reaches):
+            return port
+        return await self._names.refusing_port(host)
+
+    def obstacles(self, last_output: str) -> Iterator[str]:
+        return self.notes()
+
+    def notes(self) -> Iterator[str]:
+        for host in self._names.refused:
+            if not hosts.is_among(host, self.agent.config.offline):
+                tool = hosts.vendor_of(host)
+                remedy = f"use the world's {tool}" if tool in self.world.twins else f"add {tool} to the world"
+                yield (
+                    f"the agent was kept from the real {host}; {remedy}, or list the host in `agent.offline` "
+                    "if it is not needed, or in `agent.reaches` to let it through"
+                )
 
     def start(self, given: Mapping[str, str]) -> Running:
         agent, env = self.agent, self.agent.environment(given)
+        if self._proxy:
+            env |= hosts.leading_to(self._proxy.port, tuple(chain(*self._names.groups)), env)
         if isinstance(agent.run, str):
             return Process(agent.run, agent.cwd, env, self.output)
         return Function(agent.run, env, self.output)

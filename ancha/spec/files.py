@@ -157,10 +157,11 @@ class AgentConfig(Shape, kw_only=True):
         about("The only model provider that a sealed agent may reach. Default: all three."),
     ] = None
     sees: Annotated[tuple[Text, ...], about("More paths that it may read under `--on sandbox`.")] = ()
-    offline: Annotated[tuple[Text, ...], about("Hosts that a sealed agent tries, and can do without.")] = ()
-    proxy: Annotated[bool, about("Whether, on `local`, HTTPS_PROXY leads vendors' hosts to the twins.")] = (
-        True
-    )
+    offline: Annotated[tuple[Text, ...], about("Hosts that it is kept from, and can do without.")] = ()
+    reaches: Annotated[
+        tuple[Text, ...], about("Vendors' real hosts, outside the world, that it may call on `local`.")
+    ] = ()
+    proxy: Annotated[bool, about("Whether, on `local`, vendors' hosts lead to the twins.")] = True
     clock: Annotated[Literal["real", "world"], about("The time that its own clock reads.")] = "real"
 
     def review(self) -> Iterator[Objection]:

@@ -197,6 +197,13 @@ serve(answer)
     ]
 
 
+@pytest.mark.parametrize(("config", "sent"), [("", 1), (", events: { slack: /slack/events }", 4)])
+def test_a_path_that_the_agent_neither_serves_nor_names_is_tried_once(run, config, sent):
+    (attempt,) = run("events", "serve(lambda *_: (404, done() and {}))", CHECKS[:1], "", config)
+    assert len(events(attempt, "delivery")) == sent
+    assert attempt.notes == ["the agent never accepted 1 event: POST /slack/events got HTTP 404"]
+
+
 def test_a_chat_endpoint_s_reply_is_said_where_it_was_asked(run):
     main = "serve(lambda request, body: (200, {'reply': 'Which browser are you using?' * ('sign in' in body['message'])}))"
     (attempt,) = run("http", main, ["revealed: [laura.browser]"])

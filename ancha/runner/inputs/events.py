@@ -84,6 +84,14 @@ class PushMode(EventsMode):
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
         self._queue: deque[tuple[int, Webhook, list[str]]] = deque()
+        paths = self.agent.config.events
+        self._paths = dict(paths) if isinstance(paths, dict) else {}  # given, or found to be served
+        self._own: set[int] = set()  # the events that tell of the agent's own acts
+
+    def _receive(self, letter: Letter) -> None:
+        if letter.by_agent:
+            self._own.add(letter.seq)
+        super()._receive(letter)
 
     def deliver(self, seq: int, webhook: Webhook, failures: list[str] | None = None) -> None:
         self._queue.append((seq, webhook, failures or []))
@@ -99,10 +107,10 @@ class PushMode(EventsMode):
                 self._queue.popleft()
 
     async def _send(self, seq: int, webhook: Webhook, failures: list[str]) -> None:
-        twin, paths = self.world.twins.get(webhook.tool), self.agent.config.events
+        twin = self.world.twins.get(webhook.tool)
         vendor = twin.delivery if twin else None
         body = vendor.body(webhook, self.agent_now_s()) if vendor else encode_json(webhook.payload)
-        path = (paths if isinstance(paths, dict) else {}).get(webhook.tool, f"/{webhook.tool}/events")
+        path = self._paths.get(webhook.tool, f"/{webhook.tool}/events")
         headers = (
             vendor.headers(twin, webhook, body, self.agent_now_s(), failures)
             if twin and vendor
@@ -124,6 +132,11 @@ class PushMode(EventsMode):
             "timeout" if status is None else "refused" if not status else "status" if status >= 300 else None
         )
         await self.stage.settle()
+        if status == 404 and webhook.tool not in self._paths:
+            # It has not asked this vendor for webhooks, and each retry would cost a wait for it to idle.
+            vendor, failure = None, None if seq in self._own else failure
+        elif status:
+            self._paths[webhook.tool] = path
         self.note_delivery(seq, webhook, path=path, status=status, failure=failure, retry=len(failures))
         if failure and vendor and vendor.is_retried(status) and len(failures) < len(vendor.retry_after_us):
             timer = self.kernel.clock.timer(self.kernel.clock.now + vendor.retry_after_us[len(failures)])
