@@ -7,7 +7,7 @@ from typing import Any
 import duckdb
 
 from ancha.checks.history import History
-from ancha.checks.loading import OFFLINE, insert_events, insert_rows, insert_seed
+from ancha.checks.loading import OFFLINE, execute, insert_events, insert_rows, insert_seed
 from ancha.checks.names import Names
 from ancha.checks.tables import create_statements
 from ancha.kernel.log import read_log
@@ -61,4 +61,4 @@ class AttemptDatabase:
             self._attempt = None
 
     def rows(self, query: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
-        return self.connection.execute(query, parameters).fetchall()
+        return execute(self.connection, query, parameters).fetchall()
