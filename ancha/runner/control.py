@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct
 
+from ancha import __version__
 from ancha.kernel.diagnostics import logger
 from ancha.kernel.log import LOG
 from ancha.runner.steering import Ended, Report, Steering, Ungraded
@@ -84,7 +85,7 @@ class Control(ABC):
 
     async def _health(self, request: Request) -> dict[str, Any]:
         steering = await self._settled()
-        return {"now": steering.now(), "holders": steering.stage.clock.holders}
+        return {"now": steering.now(), "holders": steering.stage.clock.holders, "version": __version__}
 
     async def _env(self, request: Request) -> dict[str, Any]:
         return {"env": await (await self.steering()).lend()}

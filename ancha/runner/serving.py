@@ -6,6 +6,8 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -127,16 +129,19 @@ async def serve(plan: Plan, job: Job, ready: Callable[[dict[str, Any]], None]) -
 
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, stage.end, "stopped")
+    state = TemporaryDirectory(prefix="ancha-state-", ignore_cleanup_errors=True)
     try:
         await desk.open()
-        await stage.open({job.id: "attempt"}, plan.people)
+        await stage.open({job.id: "attempt", Path(state.name).name: "state"}, plan.people)
         await stage.begin()
         stage.lend()
         env = world.env | desk.env | {"ANCHA_TASK": test.task, "ANCHA_ATTEMPT_ID": job.id}
+        env["ANCHA_STATE_DIR"] = state.name
         await listener.serve(lambda request: control().answer(request))
         ready({"env": env, "control": {"url": listener.origin, "token": token}, "run": plan.run_id})
         await stage.play()
         await stage.conclude()
     finally:
+        state.cleanup()
         await stage.close()
     return Marker(plan).mark(job, time.monotonic() - started)

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import socket
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
@@ -9,6 +10,7 @@ from urllib.request import Request, urlopen
 
 import pytest
 
+import ancha
 from ancha.runner.secrets import Redactor, settings_in
 from tests.support import scene
 
@@ -66,6 +68,8 @@ def test_control_reads_state_moves_time_and_grades(world_up):
 
     (question,) = control("/state")["slack.message"]
     assert control("/checks")["verdict"] == "fail"
+    assert control("/health")["version"] == ancha.__version__
+    assert os.listdir(env["ANCHA_STATE_DIR"]) == []
     reply = {"channel": question["place"], "thread_ts": question["id"], "text": "export"}
     call(env["SLACK_API_URL"] + "chat.postMessage", env["SLACK_BOT_TOKEN"], json.dumps(reply).encode())
     assert control("/checks")["verdict"] == "pass"
