@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 from typing import Literal, cast
@@ -34,6 +35,7 @@ Companion = Literal["oracle", "null"]
 # A companion need not take its work as the project's own agent does.
 _DECLARED_INPUT = re.compile(rb"^(?:#|//) ancha input: (\w+)", re.M)
 
+_NODE_TS = ["node", "--experimental-strip-types"]
 _MARGIN_US = 600 * SECOND  # a plot begins a little before the start, and shows at least this much after it
 
 
@@ -75,14 +77,16 @@ def simulate(
     else:
         code = OK if not companion or (attempt.verdict == "pass") == (companion == "oracle") else FAILED
     seeded = {(row.kind, row.record["id"]): row.record for row in read_seed(lines)}
+    notes = [*run.summary.notes, *["The null crashed, so it shows nothing about the checks."] * crashed]
+    if agent and code != OK:
+        notes.append(f"It ran with `input: {agent.config.input}`; --input sets another mode.")
     return Simulation(
         test=test.id,
         companion=companion,
         ok=code == OK,
         timeline=timeline(events, Names.of_seed(lines), seeded),
         metrics=metric_plots(test, events, seed),
-        notes=run.summary.notes
-        + (["The null crashed, so it shows nothing about the checks."] if crashed else []),
+        notes=notes,
         attempt=attempt,
         exit_code=code,
     )
@@ -94,13 +98,19 @@ def companion_agent(project: Project, file: Path, companion: Companion, input: I
     interpreters = {
         ".py": [str(Path(venv, "bin/python")) if venv else sys.executable],
         ".mjs": ["node"],
-        ".ts": ["tsx"] if shutil.which("tsx") else ["node", "--experimental-strip-types"],
+        ".ts": ["tsx"] if shutil.which("tsx") else _NODE_TS,
     }
     for suffix, words in interpreters.items():
         if (script := folder / f"{companion}{suffix}").is_file():
             if declared := _DECLARED_INPUT.search(script.read_bytes()):
                 input = input or cast(Input, declared[1].decode())
-            return replace(choose_agent(project, shlex.join([*words, script.name]), input), cwd=folder)
+            command = shlex.join([*words, script.name])
+            agent = choose_agent(project, command, input)
+            if not input and agent.config.input in ("events", "http"):  # a script is seldom a server
+                agent = choose_agent(project, command, "command")
+            if words == _NODE_TS and shutil.which("node"):
+                _vet_node(script)
+            return replace(agent, cwd=folder)
     hint = f"Write {companion}.py, {companion}.mjs or {companion}.ts there: an agent that should "
     raise usage(
         "not_found",
@@ -108,6 +118,12 @@ def companion_agent(project: Project, file: Path, companion: Companion, input: I
         hint + ("pass." if companion == "oracle" else "fail."),
         file,
     )
+
+
+def _vet_node(script: Path) -> None:
+    if subprocess.run([*_NODE_TS, "--eval", "0"], capture_output=True, check=False).returncode:
+        hint = "Install tsx or Node.js 22.6, or write it as .mjs."
+        raise usage("agent_not_found", "is TypeScript, which this Node.js cannot run", hint, script)
 
 
 def metric_plots(test: Test, events: list[Event], seed: int, points: int = 60) -> list[Plot]:

@@ -77,7 +77,18 @@ def test_a_companion_must_get_the_verdict_that_it_should(folder, node):
     folder.agent("answer()", "one/null.py")
     assert not folder.json(*simulate, "--null", code=1)["ok"]
     folder.write("one/null.py", "def (")
-    assert "The null crashed" in folder.json(*simulate, "--null", code=3)["notes"][-1]
+    assert "The null crashed" in folder.json(*simulate, "--null", code=3)["notes"][-2]
+
+
+def test_a_companion_is_not_failed_for_how_it_was_started(folder):
+    folder.write("ancha.yaml", "version: 2\nagent: { run: node app.js, input: events }")
+    simulate = "scene", "simulate", folder.write("one/scene.yaml", scene())
+    folder.agent("answer()", "one/oracle.py")
+    assert folder.json(*simulate, "--oracle")["ok"]
+    folder.write("one/null.ts", "")
+    (folder.path / folder.write("old/node", "#!/bin/sh\nexit 9")).chmod(0o700)
+    refused = folder.json(*simulate, "--null", code=2, env={"PATH": str(folder.path / "old")})
+    assert "Node.js cannot run" in refused["error"]["message"]
 
 
 def test_validation_refuses_a_dead_rule_and_a_run_notes_it(folder):
