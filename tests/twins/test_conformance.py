@@ -37,14 +37,22 @@ def test_each_handler_is_an_operation_of_the_vendor_s(twin):
     assert set(tool.twin.api.predicates) == set(tool.predicates.values())
 
 
-def test_the_page_of_the_manual(twin, serve):
-    page = text_of(twin.key)
+OWN_KEYS = {"slack": "SLACK_BOT_TOKEN", "github": "GITHUB_TOKEN", "datadog": "DD_API_KEY"}
+
+
+def test_the_variables_and_the_page_of_the_manual(twin, serve):
+    page, served = text_of(twin.key), serve(twin.starter_world())
     assert page.startswith("# ")
     assert [
         name
-        for name in serve(twin.starter_world()).world.twins[twin.key].connect()
+        for name in served.world.twins[twin.key].connect()
         if name not in page and "GIT_CONFIG" not in name
     ] == []
+    prefix = twin.key.upper().replace("-", "_")
+    url, key = f"{prefix}_API_URL", OWN_KEYS.get(twin.key, f"{prefix}_API_KEY")
+    assert served.env[url].startswith(served.world.twins[twin.key].origin)
+    assert served.env[key] in served.world.twins[twin.key]._holders
+    assert (url in page, key in page) == (True, True)
 
 
 def test_the_starter_data_is_served_with_a_stable_digest(twin, serve):
