@@ -130,7 +130,8 @@ def _choose_tools(found: Detection, vendors: Vendors, given: Given) -> None:
 
 def _choose_target(found: Detection, vendors: Vendors, given: Given) -> None:
     served = [tool for tool in found.tools if all(tool in test.world.seeds for test in given.tests)]
-    found.escapes = list(dict.fromkeys(vendors.escapes(served)))
+    is_seal_free = sys.platform == "linux" and given.on != "local"
+    found.escapes = list(dict.fromkeys(vendors.escapes(served, given.run or "", is_seal_free)))
     if given.on:
         found.on = given.on
         if given.on == "local":
@@ -141,7 +142,7 @@ def _choose_target(found: Detection, vendors: Vendors, given: Given) -> None:
         found.on = "sandbox" if sys.platform == "linux" else "docker"
         found.guesses += [Guess("on", found.on, why) for why in found.escapes]
     elif found.tools and found.language:
-        found.guesses.append(Guess("on", "local", "its clients take a base URL from Ancha, or HTTPS_PROXY"))
+        found.guesses.append(Guess("on", "local", "its clients have a base URL, or go by Ancha's proxy"))
 
 
 def _choose_start(found: Detection, code: Code, given: Given) -> None:

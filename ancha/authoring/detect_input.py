@@ -17,14 +17,28 @@ _ROUTE = r"""\.(post|get|route|all|api_route|add_post|add_get)\(\s*["'`](/[\w/.-
 _BARE_ROUTE = r"""\b(?:url|path|pathname)\s*===?\s*["'](/[\w/.-]*)"""
 _PREFIX = r"""(?:APIRouter|Blueprint)\([^\n]{0,80}prefix=["'](/[\w/.-]*)"""
 _MOUNT = (
-    r"""\.use\(\s*["'](/[\w/.-]*)["'], *\w*[rR]oute\w*"""
+    r"""\.(?:use|route)\(\s*["'](/[\w/.-]*)["'],(?:[^\n]{0,80},)? *\w+\s*\)"""
+    r"""|\.register\(\s*\w+, *\{\s*prefix: *["'](/[\w/.-]*)"""
     r"""|(?:include_router|register_blueprint)\([^\n]{0,80}prefix=["'](/[\w/.-]*)"""
 )
+_LISTENS = r"\.listen\(|\bserve\(|\.route\("
+_ROUTER = r"(\w+)(?:: [\w.]+)? = (?:new )?(?:\w+\.)?(?:Router|Hono)\b"
+_NEST_ROUTE = r"""@(Post|Get)\(\s*(?:["']([\w/.-]*)["'])?\s*\)"""
+_NEST_PREFIX = r"""@Controller\(\s*["']([\w/.-]*)"""
+_NEST_GLOBAL = r"""\.setGlobalPrefix\(\s*["']([\w/.-]*)"""
 _ROUTE_FILE = r"/app(/api/.+)/route\.\w+$|(?:^|/pages)(/api/.+)\.[cm]?[jt]s$"  # Next.js and Vercel
 _CHAT = ("chat", "messages?", "ask", "invoke", "agent", "task", "query", "run")
 _READY = re.compile(r"/(health|healthz|ready|readyz|ping|ok)$")
 _HOOK = re.compile(r"hook|event")
-_SIGNATURES = {"slack": "x-slack-signature|url_verification", "github": "x-hub-signature|x-github-event"}
+# What shows that the agent takes a vendor's webhooks, where that is not `<tool>-signature`.
+_SIGNATURES = {
+    "slack": "x-slack-signature|url_verification",
+    "github": "x-hub-signature|x-github-event",
+    "stripe": r"stripe.signature|construct_?event",
+    "shopify": "x-shopify-hmac",
+    "paypal": "paypal-transmission",
+    **dict.fromkeys(("resend", "clerk"), "svix"),
+}
 _FIXED_PORT = (
     r"\.(?:listen|start)\(\s*(\d{4,5})\b|\.(?:start|run|run_app)\([^\n]{0,80}\bport\s*=\s*(\d{4,5})\b"
 )
@@ -37,6 +51,8 @@ class InputFinder:
         self.warnings: list[Concern] = []
         self.takes_argument = False
         self._mounts, self._prefix = list(code.find(_MOUNT)), cache(self._find_prefix)
+        self._routers = {(hit.file, hit.value) for hit in code.find(_ROUTER)}
+        self._nest_global = code.first(_NEST_GLOBAL)
 
     def fill(self, agent: AgentConfig) -> Guess:
         """Sets the agent's `input`, and its `events` or `http`."""
@@ -87,7 +103,7 @@ class InputFinder:
             library, path = usual.get(tool, (None, ""))
             named = sorted((r for r in routes if tool in r[0]), key=lambda route: not _HOOK.search(route[0]))
             named = [route for route in named if not re.search("auth|install|command|interact", route[0])]
-            verifies = library or code.first("(?i)" + _SIGNATURES.get(tool, f"x-{tool}-signature"))
+            verifies = library or code.first("(?i)" + _SIGNATURES.get(tool, f"{tool}.signature"))
             unnamed = [route for route in hooks if not any(other in route[0] for other in self._tools)]
             if tool == "slack" and library and (hit := code.first(_BOLT_PATH)):
                 yield tool, (hit.value, f"Bolt's path at {hit}")
@@ -106,21 +122,30 @@ class InputFinder:
             how = ("post" if "POST" in rest else "get") if how.endswith("route") else how
             # A route has a decorator or a handler. A call of somebody else's API has neither.
             owner = re.search(r"@\w+$|(app|[rR]outer|server|fastify)$", hit.preceding())
-            if owner and how.endswith((verb, "all")):
-                prefix = "" if owner[0].endswith("app") else self._prefix(hit.file)
-                yield (prefix + path).rstrip("/") or "/", str(hit)
+            name = re.split(r"\W", hit.preceding())[-1]
+            is_router = (hit.file, name) in self._routers
+            if (owner or is_router) and how.endswith((verb, "all")):
+                is_top = name.endswith("app") and (not is_router or code.first(_LISTENS, [hit.file]))
+                yield (("" if is_top else self._prefix(hit.file, name)) + path).rstrip("/") or "/", str(hit)
+        for hit in islice(code.find(_NEST_ROUTE), _MOST_ROUTES):
+            if hit.match[1].lower() == verb:
+                parts = (self._nest_global, code.first(_NEST_PREFIX, [hit.file]))
+                path = "/".join([*(part.match[1] for part in parts if part), hit.match[2] or ""])
+                yield "/" + "/".join(filter(None, path.split("/"))), str(hit)
         yield from ((hit.value, str(hit)) for hit in islice(code.find(_BARE_ROUTE), _MOST_ROUTES))
         for file in code.files:
             found = re.search(_ROUTE_FILE, "/" + file.removeprefix(code.folder))
             if found and re.search(rf"export (default|[\w ]+ {verb.upper()}\b)", code.files[file]):
                 yield (found[1] or found[2]).removesuffix("/index"), file
 
-    def _find_prefix(self, file: str) -> str:
-        """Where a router is mounted: by itself, and by the line that names its file or is the only one."""
+    def _find_prefix(self, file: str, router: str) -> str:
+        """Where a router is mounted: by itself, and by the line that names it, its file, or the only one."""
         mounts = self._mounts
-        stem = re.sub(r"[\W_]|\.\w+$", "", file.rpartition("/")[2]).lower()
-        named = [hit for hit in mounts if stem in hit.match[0].lower().replace("_", "")]
-        parts = (*(named or (mounts if len(mounts) == 1 else []))[:1], self._code.first(_PREFIX, [file]))
+        stem = re.sub(r"\.\w+$|[\W_]", "", file.rpartition("/")[2]).lower()
+        named = [hit for hit in mounts if stem[3:] and stem in hit.match[0].lower().replace("_", "")]
+        named += [hit for hit in mounts if router in re.findall(r"\w+", hit.match[0])[-1:]]
+        only = [hit for hit in mounts if len(mounts) == 1 and re.search("(?i)route|blueprint", hit.match[0])]
+        parts = (*(named or only)[:1], self._code.first(_PREFIX, [file]))
         return "".join(hit.value.rstrip("/") for hit in parts if hit)
 
     def _find_port(self, agent: AgentConfig) -> None:

@@ -81,8 +81,9 @@ _ELSEWHERE = (
 _INCOMING_WEBHOOK = r"hooks\.slack\.com|SLACK_\w{0,20}WEBHOOK"
 
 # The Python clients that do not honour HTTPS_PROXY, or may not: those on gRPC, aiohttp or bare urllib3.
-# No Node client does.
 _DIRECT = r"datadog-api-client|gidgethub|okta|lob(-python)?|kalshi.*|hubspot.*|google[.-](ads|analytics).*"
+_BY_PRELOAD = "its Node SDKs have no base URL, and reach the twins only while they keep Ancha's NODE_OPTIONS"
+_NO_PRELOAD = r"NODE_OPTIONS ?=|\b(?:bun|deno) "
 _MAKES_CLIENT = r"new [\w.]*(?:WebClient|SocketModeClient|App|Octokit)\(|\b(?:create)?Configuration\(|\bapi\("
 _SETS_BASE = r"slackApiUrl|base_?[Uu]rl|baseServer|\bhost ?=|\bserver:"
 
@@ -141,16 +142,17 @@ class Vendors:
         for hit in code.find(_MCP_SERVERS):
             yield hit.value, f"{HOSTED if hit.match[0].startswith('//') else 'an MCP server'} at {hit}"
 
-    def escapes(self, twins: Collection[str]) -> Iterator[str]:
-        """Why a run on `local` could call a real vendor. In doubt it could, since a seal does no harm."""
+    def escapes(self, twins: Collection[str], run: str, is_seal_free: bool) -> Iterator[str]:
+        """Why a run on `local` could call a real vendor. Where a seal costs nothing, a doubt is enough."""
         code = self._code
+        starts = " ".join(map(str, (run, code.text("Procfile"), code.table("package.json", "scripts"))))
+        is_preloaded = not (is_seal_free or re.search(_NO_PRELOAD, starts))
         for tool, evidence in self.found.items():
             if tool in self.own_mcp:
                 yield f"{self.own_mcp[tool]} would call the real {tool}"
-            elif tool not in twins:
+            elif tool not in twins and is_seal_free:
                 yield f"{tool} ({evidence}) is missing from a test's world"
-            if tool in twins:
-                yield from self._unredirected(tool)
+            yield from self._unredirected(tool, is_preloaded)
         if client := code.uses(_ELSEWHERE):
             yield f"{client} would call a real service"
         if hit := code.first(_INCOMING_WEBHOOK):
@@ -162,24 +164,28 @@ class Vendors:
         if not code.is_whole:
             yield "the project has too many files to read them all"
 
-    def _unredirected(self, tool: str) -> Iterator[str]:
+    def _unredirected(self, tool: str, is_preloaded: bool) -> Iterator[str]:
         code, variable = self._code, f"{tool.upper().replace('-', '_')}_API_URL"
         is_read = variable in self._variables
         for name in filter(re.compile(_PACKAGES.get(tool, "")).fullmatch, code.packages):
             files = dict.fromkeys(hit.file for hit in code.imports.get(name, ()))
             is_node = any(language_of(file) == "node" for file in files) or ".json" in code.packages[name]
-            if not (is_node or re.fullmatch(_DIRECT, name)) or re.search("/(web)?hooks|/types|/auth-", name):
+            is_direct = not is_preloaded if is_node else bool(re.fullmatch(_DIRECT, name))
+            if not is_direct or re.search("/(web)?hooks|/types|/auth-", name):
                 continue
             counts = [
                 [len(list(code.find(p, [file]))) for p in (_MAKES_CLIENT, _SETS_BASE)] for file in files
             ]
             if not (is_read and code.first(_SETS_BASE) and all(made <= based for made, based in counts)):
-                yield f"{name} ({code.packages[name]}) ignores HTTPS_PROXY, and is not given {variable}"
+                own = f"{name} ({code.packages[name]}) ignores HTTPS_PROXY, and is not given {variable}"
+                yield _BY_PRELOAD if is_node else own
         if tool in _CLIENTS and (hit := code.first(_CLIENTS[tool])):
             yield f"the package that makes the client at {hit} can call services that have no twin"
         for hit in code.find(_HOSTS.get(tool, "$^")):
-            own = [hit.file]
-            is_direct = language_of(hit.file) != "python" or code.first(r"aiohttp|urllib3|http\.client", own)
-            if is_direct and not (is_read and code.first(r"_URL\b", own)):
+            file, language = [hit.file], language_of(hit.file)
+            if language == "node" and is_preloaded:
+                continue
+            is_direct = language != "python" or bool(code.first(r"aiohttp|urllib3|http\.client", file))
+            if is_direct and not (is_read and code.first(r"_URL\b", file)):
                 yield f"it calls {tool}'s own address at {hit}"
                 return

@@ -133,6 +133,28 @@ def test_the_agent_is_found_beside_a_front_end(seen):
             "events",
             {"slack": "/api/slack"},
         ),
+        *(
+            ({"pay.js": 'import Stripe from "stripe"'} | files, "events", {"stripe": path})
+            for path, files in {
+                "/webhook": {"a.js": 'app.post("/webhook", (req) => req.headers["stripe-signature"])'},
+                "/hooks/stripe": {
+                    "a.js": 'app.use("/admin", auth, admin)\napp.use("/hooks", raw({ type }), incoming)',
+                    "in.js": 'export const incoming = express.Router()\nincoming.post("/stripe", take)',
+                },
+                "/hono/stripe": {
+                    "index.ts": 'const app = new Hono()\napp.route("/hono", webhooks)',
+                    "webhooks.ts": 'const app = new Hono()\napp.post("/stripe", take)',
+                },
+                "/v2/stripe": {
+                    "a.js": 'app.register(billing, { prefix: "/v2" })',
+                    "billing.js": 'fastify.post("/stripe", take)',
+                },
+                "/api/webhooks/stripe": {
+                    "main.ts": "app.setGlobalPrefix('api')",
+                    "hooks.controller.ts": "@Controller('webhooks')\nclass Hooks {\n  @Post('stripe')",
+                },
+            }.items()
+        ),
         ({"a.js": 'import "probot"'}, "events", {"github": "/api/github/webhooks"}),
         (
             {
@@ -200,6 +222,16 @@ BASED = SLACK_JS + "new WebClient(token, { slackApiUrl: process.env.SLACK_API_UR
 def test_an_agent_that_could_reach_a_real_vendor_is_sealed(seen, files, tools, on):
     found = seen(files)
     assert (found.tools, found.on) == (tools.split(), on)
+
+
+@pytest.mark.parametrize(
+    ("start", "on"),
+    [("node a.js", "local"), ("NODE_OPTIONS=--inspect node a.js", "docker"), ("bun a.js", "docker")],
+)
+def test_a_node_agent_needs_no_container_while_it_takes_the_preload(seen, monkeypatch, start, on):
+    monkeypatch.setattr("sys.platform", "darwin")
+    source = SLACK_JS + 'new WebClient(token); fetch("https://api.github.com/user")'
+    assert seen({"a.js": source, **package({"start": start})}).on == on
 
 
 def test_without_bubblewrap_s_system_the_seal_is_a_container(seen, monkeypatch):

@@ -45,7 +45,8 @@ def test_it_asks_only_for_what_the_project_needs(folder, monkeypatch, agent, res
 
 def test_it_compares_the_source_with_the_settings(folder):
     folder.write("app.js", NODE + "; new SocketModeClient()")
-    assert set(faults(folder)) == {"real_vendor", "unmapped_variable", "wrong_input"}
+    assert set(faults(folder)) == {"unmapped_variable", "wrong_input"}
+    assert "real_vendor" in faults(folder, "run: NODE_OPTIONS=--inspect node app.js")
     folder.write("app.js", NODE.replace("TOKEN", "TOKEN, { slackApiUrl: process.env.SLACK_API_URL }"))
     assert not faults(folder, "run: /bin/true, env: { SLACK_TOKEN: $SLACK_BOT_TOKEN }")
 

@@ -86,11 +86,11 @@ class PushMode(EventsMode):
         self._queue: deque[tuple[int, Webhook, list[str]]] = deque()
         paths = self.agent.config.events
         self._paths = dict(paths) if isinstance(paths, dict) else {}  # given, or found to be served
-        self._own: set[int] = set()  # the events that tell of the agent's own acts
+        self._echoes: set[int] = set()  # the events that tell of the agent's own acts
 
     def _receive(self, letter: Letter) -> None:
-        if letter.by_agent:
-            self._own.add(letter.seq)
+        if letter.by_agent and not letter.webhook.addressed:
+            self._echoes.add(letter.seq)
         super()._receive(letter)
 
     def deliver(self, seq: int, webhook: Webhook, failures: list[str] | None = None) -> None:
@@ -134,7 +134,7 @@ class PushMode(EventsMode):
         await self.stage.settle()
         if status == 404 and webhook.tool not in self._paths:
             # It has not asked this vendor for webhooks, and each retry would cost a wait for it to idle.
-            vendor, failure = None, None if seq in self._own else failure
+            vendor, failure = None, None if seq in self._echoes else failure
         elif status:
             self._paths[webhook.tool] = path
         self.note_delivery(seq, webhook, path=path, status=status, failure=failure, retry=len(failures))

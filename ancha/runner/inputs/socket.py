@@ -11,7 +11,6 @@ from ancha.kernel.clock import Hold, Timer
 from ancha.kernel.events import WORLD
 from ancha.runner.inputs.base import Setting
 from ancha.runner.inputs.interactive import InteractiveMode, Outcome
-from ancha.runner.post import Letter
 from ancha.twins.kit.twin import Twin
 from ancha.twins.kit.webhooks import Delivery, Interactive, Sockets, Webhook
 
@@ -26,7 +25,6 @@ class SocketMode(InteractiveMode):
         self._sockets: dict[str, Sockets] = {}
         self._pushed = False  # something that a socket could have carried went to $PORT
         self._given_up = False  # on its connecting again
-        self._echoes: set[int] = set()  # the events that tell of the agent's own acts
 
     async def prepare(self) -> None:
         for key, twin in self.world.twins.items():
@@ -57,11 +55,6 @@ class SocketMode(InteractiveMode):
             self.awaited = _CONNECT
             return all(sockets.is_open for sockets in used)
         return await super().is_ready()
-
-    def _receive(self, letter: Letter) -> None:
-        if letter.by_agent and not letter.webhook.addressed:
-            self._echoes.add(letter.seq)
-        super()._receive(letter)
 
     async def _has_server(self) -> bool:
         if not (has_one := await super().is_ready()):
