@@ -39,10 +39,10 @@ def _credit(ctx: Context, cents: int) -> None:
     )
 
 
-def levels(ctx: Context, market: str, side: Side, lowest: int = 1) -> Iterator[tuple[int, list[Order]]]:
+def levels(ctx: Context, market: str, side: Side) -> Iterator[tuple[int, list[Order]]]:
     """The bids for one side, from the best price down."""
     table = ctx[Order]
-    for price in range(99, lowest - 1, -1) if table.ids(market) else ():
+    for price in range(99, 0, -1) if table.ids(market) else ():
         if ids := table.ids((market, side, price)):
             yield price, table.pick(ids)
 
@@ -107,11 +107,15 @@ def _fill(ctx: Context, order: Order, trade: Trade, is_taker: bool) -> Order:
     )
 
 
-def crossed_by(ctx: Context, order: Order) -> Iterator[Order]:
-    """In the order in which they would trade with it."""
-    lowest = price_of(other(order.outcome), order.yes_price_cents)
-    for _, level in levels(ctx, order.market, other(order.outcome), lowest):
-        yield from sorted(level, key=lambda one: one.turn)
+def crossed_by(ctx: Context, order: Order) -> Order | None:
+    """The order that would trade with it next."""
+    table, side = ctx[Order], other(order.outcome)
+    for price in range(99, price_of(side, order.yes_price_cents) - 1, -1) if table.ids(order.market) else ():
+        if first := table.first(level := (order.market, side, price)):
+            # Turns rise with ids, but for an order that was amended.
+            rivals = [first, *table.find((*level, "changed")), table.first((*level, "as placed")) or first]
+            return min(rivals, key=lambda one: one.turn)
+    return None
 
 
 def reduce(ctx: Context, order: Order, remaining: int = 0) -> Order:
@@ -125,9 +129,7 @@ def match(ctx: Context, order: Order, rests: bool = True) -> Order:
     """Each trade is at the price of the order that was there first."""
     if (status := ctx[Market][order.market].status) != "active":
         raise refuse("trading_is_paused" if status == "inactive" else "market_closed", 409)
-    for maker in crossed_by(ctx, order):
-        if not order.remaining:
-            break
+    while order.remaining and (maker := crossed_by(ctx, order)):
         if order.own and maker.own and order.yields:
             rests = False
             break
@@ -165,18 +167,6 @@ def new_order(
         updated_us=ctx.step.now,
         **fields,
     )
-
-
-def check_funds(ctx: Context) -> None:
-    """The cash must cover all resting orders, but for those that would only close what is held."""
-    needed, spare = 0, dict[tuple[str, Side], int]()
-    for order in ctx[Order].find("own resting"):
-        key = order.market, order.outcome
-        closing = min(order.remaining, spare.setdefault(key, held(ctx, order.market, other(order.outcome))))
-        spare[key] -= closing
-        needed += (order.remaining - closing) * price_of(order.outcome, order.yes_price_cents)
-    if needed > portfolio(ctx).balance_cents:
-        raise refuse("insufficient_balance")
 
 
 def expire_later(ctx: Context, order: Order) -> None:

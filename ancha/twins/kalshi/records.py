@@ -96,8 +96,13 @@ class Order(InMarket, frozen=True, kw_only=True):
     def index_keys(self) -> Keys:
         keys: Keys = ("own", ("client", self.client_order_id)) if self.own else ()
         if self.status == "resting":
-            keys += (self.market, (self.market, self.outcome, price_of(self.outcome, self.yes_price_cents)))
-            keys += ("own resting",) * self.own
+            level = self.market, self.outcome, price_of(self.outcome, self.yes_price_cents)
+            keys += (
+                self.market,
+                level,
+                (*level, "as placed" if self.updated_us == self.at_us else "changed"),
+            )
+            keys += (("own", self.market, self.outcome),) * self.own
         return keys
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from ancha.spec.times import DAY
 from ancha.twins.kalshi import exchange, shapes
+from ancha.twins.kalshi.funds import check_funds
 from ancha.twins.kalshi.reading import api
 from ancha.twins.kalshi.records import Event, Market, Order, Portfolio, price_of
 from ancha.twins.kit.formats import new_uuid
@@ -37,7 +38,7 @@ def plant(ctx: Context, seed: shapes.KalshiSeed) -> None:
                 step.put(_order(ctx, market, own, own=True, ref=own.ref))
             if held := one.position:
                 exchange.acquire(ctx, market.id, held.side, held.quantity, held.price_cents)
-    exchange.check_funds(ctx)
+    check_funds(ctx)
 
 
 def _order(ctx: Context, market: Market, bid: shapes.Bid, **fields: Any) -> Order:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from ancha.spec.times import SECOND
 from ancha.twins.kalshi import exchange, views
 from ancha.twins.kalshi.exchange import refuse
+from ancha.twins.kalshi.funds import check_funds
 from ancha.twins.kalshi.reading import ELSEWHERE, ByOrder, api, find
 from ancha.twins.kalshi.records import Market, Order, Side, other, price_of
 from ancha.twins.kalshi.views import Json, fixed
@@ -153,14 +154,14 @@ def _place(ctx: Context, args: NewOrder) -> Order:
             order, remaining=min(order.quantity, exchange.held(ctx, order.market, other(order.outcome)))
         )
         order = order if order.remaining else replace(order, status="canceled")
-    if args.post_only and next(exchange.crossed_by(ctx, order), None):
+    if args.post_only and exchange.crossed_by(ctx, order):
         raise ApiError("invalid_order", message="post only cross")
     wanted, order = order.remaining, exchange.match(ctx, order, rests)
     if lifetime == "fill_or_kill" and order.filled < wanted:
         raise refuse("fill_or_kill_insufficient_resting_volume", 409)
     if args.buy_max_cost and order.taker_cost_cents + order.fees_cents > args.buy_max_cost:
         raise ApiError("invalid_order", message="it would cost more than buy_max_cost")
-    exchange.check_funds(ctx)
+    check_funds(ctx)
     exchange.expire_later(ctx, order)
     return order
 
@@ -196,7 +197,7 @@ def _amend(ctx: Context, id: str, terms: Terms, client_order_id: str | None) -> 
         updated_us=ctx.step.now,
     )
     new = exchange.match(ctx, new)
-    exchange.check_funds(ctx)
+    check_funds(ctx)
     return old, new
 
 

@@ -132,6 +132,27 @@ def test_random_trading_loses_no_cent_and_never_crosses_the_book(kalshi):
     assert balance(kalshi) - 50_000 == won == position.realized_cents - position.fees_cents
 
 
+def test_the_cash_covers_resting_orders_but_for_those_that_close(kalshi):
+    chance, kernel, refused = Random(3), kalshi.world.kernel, 0
+    for _ in range(150):
+        side, price, count = chance.choice(["yes", "no"]), chance.randint(30, 70), chance.randint(1, 200)
+        resting = [one for one in kernel[records.Order] if one.own and one.status == "resting"]
+        if resting and chance.random() < 0.3:
+            ask(kalshi, "DELETE", f"/portfolio/orders/{chance.choice(resting).id}")
+        else:
+            refused += order(kalshi, "buy", side, count, price) == "insufficient_balance"
+    assert refused > 5
+    needed, spare = 0, {one.market: one.contracts for one in kernel[records.Position]}
+    for one in (one for one in kernel[records.Order] if one.own and one.status == "resting"):
+        sign = 1 if one.outcome == "no" else -1
+        closing = min(one.remaining, max(0, sign * spare.get(one.market, 0)))
+        spare[one.market] = spare.get(one.market, 0) - sign * closing
+        needed += (one.remaining - closing) * records.price_of(one.outcome, one.yes_price_cents)
+    side, left = "no" if spare.get(CUT, 0) < 0 else "yes", balance(kalshi) - needed
+    assert order(kalshi, "buy", side, left + 1, 1, CUT) == "insufficient_balance"
+    assert order(kalshi, "buy", side, left, 1, CUT)["status"] == "resting"
+
+
 def test_a_rule_fills_an_order_in_a_whole_run(folder):
     import yaml
 
