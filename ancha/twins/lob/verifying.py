@@ -161,7 +161,8 @@ def verify(ctx: Context, args: Asked) -> Json:
         return " ".join(word if word in _DIRECTIONS.values() else word.capitalize() for word in text.split())
 
     known = {name: part if name == "state" else cased(part) for name, part in _components(place).items()}
-    fixed = {"default_building_address": False, "carrier_route_type": "city_delivery"}
+    fixed: Json = {"default_building_address": False, "carrier_route_type": "city_delivery"}
+    fixed |= dict.fromkeys(("latitude", "longitude"))  # null, as when Lob cannot place an address
     number = int.from_bytes(f"{place.street}{place.unit}{place.zip}".encode()) % (2**107 - 1)
     known |= {"zip_code_plus_4": f"{number % 10_000:04}", "county_fips": "00000"} if is_valid else {}
     return {

@@ -28,7 +28,7 @@ from ancha.twins.okta.groups import OfGroup
 from ancha.twins.okta.lifecycle import OfUser, wrong_status
 from ancha.twins.okta.log import log
 from ancha.twins.okta.records import App, Assignment, Group, GroupAssignment, User, pair
-from ancha.twins.okta.views import APPS, USERS
+from ancha.twins.okta.views import APPS, GROUPS, USERS, logo
 
 
 class Listing(Paged, kw_only=True):
@@ -109,9 +109,11 @@ def list_apps_of_group(ctx: Context, args: OfGroup) -> Listed:
 
 @api.read("listAppLinks")
 def list_links(ctx: Context, args: OfUser) -> list[Json]:
-    apps = ctx[App].pick([one.app for one in ctx[Assignment].find(need_user(ctx, args.id).id)])
+    user = need_user(ctx, args.id)
+    apps = ctx[App].pick([one.app for one in ctx[Assignment].find(user.id)])
     return [
         {"appInstanceId": app.id, "appName": "bookmark", "label": app.name, "linkUrl": app.url}
+        | {"id": user.id, "appAssignmentId": f"0ua{app.id[-8:]}{user.id[-9:]}", "logoUrl": logo(ctx)["href"]}
         | {"credentialsSetup": False, "hidden": False, "sortOrder": place}
         for place, app in enumerate(apps)
         if app.status == "ACTIVE"
@@ -125,6 +127,7 @@ def _app_user(ctx: Context, held: Assignment, expand: str = "") -> Json:
         "scope": held.scope,
         "status": "ACTIVE",
         "syncState": "DISABLED",
+        "passwordChanged": None,
         **dict.fromkeys(("created", "lastUpdated", "statusChanged"), stamp(held.at_us)),
         "credentials": {"userName": held.user_name},
         "profile": {},
@@ -175,15 +178,18 @@ def unassign_user(ctx: Context, args: OfApp) -> None:
     access.reconcile(ctx, ctx[User][held.user])
 
 
-def _app_group(ctx: Context, held: GroupAssignment) -> Json:
+def _app_group(ctx: Context, held: GroupAssignment, expand: str = "") -> Json:
+    if expand not in ("", "group"):
+        raise Gap(f"`expand={expand[:40]}`")
     links = {"app": link(ctx, f"apps/{held.app}"), "group": link(ctx, f"groups/{held.group}")}
+    links["self"] = link(ctx, f"apps/{held.app}/groups/{held.group}")
     return {
         "id": held.group,
         "priority": held.priority,
         "lastUpdated": stamp(held.at_us),
         "profile": {},
         "_links": links,
-    }
+    } | ({"_embedded": {"group": GROUPS.one(ctx, ctx[Group][held.group])}} if expand else {})
 
 
 def _grant(ctx: Context, args: OfApp) -> GroupAssignment:
@@ -192,19 +198,19 @@ def _grant(ctx: Context, args: OfApp) -> GroupAssignment:
     raise missing(args.group_id, "GroupAppAssignment")
 
 
-@api.read("listApplicationGroupAssignments", gaps=["expand"])
+@api.read("listApplicationGroupAssignments")
 def list_app_groups(ctx: Context, args: OfApp) -> Listed:
     def keep(held: GroupAssignment) -> bool:
         return ctx[Group][held.group].name.lower().startswith(args.q.lower())
 
     id = need(ctx, App, args.app_id).id
     found, more = scan(ctx[GroupAssignment], pair(id, args.after or ""), args.size(20, 200), keep, key=id)
-    return listed([_app_group(ctx, one) for one in found], found[-1].group if more else None)
+    return listed([_app_group(ctx, one, args.expand) for one in found], found[-1].group if more else None)
 
 
-@api.read("getApplicationGroupAssignment", gaps=["expand"])
+@api.read("getApplicationGroupAssignment")
 def get_app_group(ctx: Context, args: OfApp) -> Json:
-    return _app_group(ctx, _grant(ctx, args))
+    return _app_group(ctx, _grant(ctx, args), args.expand)
 
 
 @api.write("assignGroupToApplication", gaps=["profile"])

@@ -64,6 +64,12 @@ _FIELDS: dict[str, Any] = {
     "target.alternateId": lambda event: [party[1] for party in event.parties[1:]],
     "target.displayName": lambda event: [party[2] for party in event.parties[1:]],
 }
+# What Okta says of a client that it does not recognise.
+_CLIENT = {
+    "userAgent": {"rawUserAgent": "", "os": "Unknown", "browser": "UNKNOWN"},
+    "zone": "null",
+    "device": "Unknown",
+}
 _NOT_KEPT = (
     *("authenticationcontext", "client", "debugcontext", "device", "legacyeventtype", "request"),
     *("securitycontext", "transaction", "version", "actor", "target"),
@@ -132,7 +138,14 @@ def _view(ctx: Context, event: LogEvent) -> Json:
         "version": "0",
         "actor": actor,
         "target": targets,
-        "client": {"ipAddress": event.ip} if event.ip else {},
+        "client": _CLIENT | ({"ipAddress": event.ip} if event.ip else {}),
+        "request": {
+            "ipChain": [{"ip": event.ip, "version": "V6" if ":" in event.ip else "V4"}] if event.ip else []
+        },
+        "authenticationContext": {"authenticationStep": 0, "externalSessionId": "unknown"},
+        "securityContext": dict.fromkeys(("asNumber", "asOrg", "isp", "domain", "isProxy")),
+        "debugContext": {"debugData": {"requestId": (request := event.id.replace("-", ""))}},
+        "transaction": {"type": "WEB", "id": request, "detail": {}},
         "outcome": {"result": event.outcome} | ({"reason": event.reason} if event.reason else {}),
     }
 

@@ -3,7 +3,7 @@
 from ancha.twins.kit.caches import Encoded
 from ancha.twins.kit.operations import Context
 from ancha.twins.okta.api import Json, link, stamp
-from ancha.twins.okta.records import App, Group, User
+from ancha.twins.okta.records import App, Group, Org, User
 from ancha.twins.okta.shapes import FIELDS
 
 USER_TYPE = "oty00000000000000001"
@@ -23,6 +23,7 @@ _STEPS = {
     "expirePassword": "expire_password",
     "resetFactors": "reset_factors",
 }
+_OWN_STEPS = {"changePassword": "change_password", "changeRecoveryQuestion": "change_recovery_question"}
 
 
 def profile_of(user: User) -> Json:
@@ -46,10 +47,19 @@ def _user(ctx: Context, user: User) -> Json:
         "credentials": password | {"provider": {"type": "OKTA", "name": "OKTA"}},
         "_links": {"self": link(ctx, f"users/{user.id}")}
         | {
+            name: link(ctx, f"users/{user.id}/credentials/{step}") | {"method": "POST"}
+            for name, step in _OWN_STEPS.items()
+            if password and user.status in ("ACTIVE", "PASSWORD_EXPIRED")
+        }
+        | {
             name: link(ctx, f"users/{user.id}/lifecycle/{_STEPS.get(name, name)}") | {"method": "POST"}
             for name in _NEXT[user.status].split()
         },
     }
+
+
+def logo(ctx: Context, file: str = "default", size: str = "medium") -> Json:
+    return {"name": size, "href": f"{ctx.twin.origin}/assets/img/logos/{file}.png", "type": "image/png"}
 
 
 def _group(ctx: Context, group: Group) -> Json:
@@ -61,13 +71,16 @@ def _group(ctx: Context, group: Group) -> Json:
         "objectClass": ["okta:user_group"],
         "type": group.type,
         "profile": {"name": group.name, "description": group.description},
-        "_links": {name: link(ctx, f"groups/{group.id}/{name}") for name in ("users", "apps")},
+        "_links": {name: link(ctx, f"groups/{group.id}/{name}") for name in ("users", "apps")}
+        | {"logo": [logo(ctx, f"groups/okta-{size}", size) for size in ("medium", "large")]},
     }
 
 
 def _app(ctx: Context, app: App) -> Json:
+    switch = "deactivate" if app.status == "ACTIVE" else "activate"
     return {
         "id": app.id,
+        "orn": f"orn:okta:idp:{next(iter(ctx[Org])).id}:apps:bookmark:{app.id}",
         "name": "bookmark",
         "label": app.name,
         "status": app.status,
@@ -81,9 +94,20 @@ def _app(ctx: Context, app: App) -> Json:
             "hide": {"iOS": False, "web": False},
             "appLinks": {"login": True},
         },
-        "credentials": {"userNameTemplate": {"template": "${source.login}", "type": "BUILT_IN"}},
-        "settings": {"app": {"url": app.url, "requestIntegration": False}},
-        "_links": {name: link(ctx, f"apps/{app.id}/{name}") for name in ("users", "groups")},
+        "credentials": {
+            "userNameTemplate": {"template": "${source.login}", "type": "BUILT_IN"},
+            "signing": {},
+        },
+        "settings": {
+            "app": {"url": app.url, "requestIntegration": False},
+            "notifications": {"vpn": {"network": {"connection": "DISABLED"}}},
+        },
+        "_links": {name: link(ctx, f"apps/{app.id}/{name}") for name in ("users", "groups")}
+        | {
+            switch: link(ctx, f"apps/{app.id}/lifecycle/{switch}"),
+            "logo": [logo(ctx)],
+            "appLinks": [{"name": "login", "href": app.url, "type": "text/html"}],
+        },
     }
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import date, timedelta
 from fractions import Fraction
+from functools import partial
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
@@ -37,7 +38,7 @@ class Part(Struct):
 
     percent: Number | None = None
     amount: Money | None = None
-    tax: Json | None = None
+    tax: "Part | None" = None
 
 
 class Item(Struct):
@@ -115,43 +116,61 @@ def emails(given: Sequence[str]) -> tuple[str, ...]:
     return found
 
 
-def _sums(content: Content) -> tuple[int, Json]:
-    currency, more = content.detail.currency_code, content.amount.breakdown
-    unit, settings = smallest(currency), content.configuration
+def _share(part: Part | None, of: int | Fraction, currency: str) -> int:
+    if part and part.percent is not None:
+        return _rounded(of * Fraction(str(part.percent)) / 100, currency)
+    return cents(part.amount, currency) if part and part.amount else 0
 
-    def times(amount: int, factor: Fraction) -> int:
-        return int(amount * factor / unit + Fraction(-1 if amount * factor < 0 else 1, 2)) * unit
 
-    def share(part: Part | None, of: int) -> int:
-        if part and part.percent is not None:
-            return times(of, Fraction(str(part.percent)) / 100)
-        return cents(part.amount, currency) if part and part.amount else 0
+def _rounded(amount: Fraction, currency: str) -> int:
+    unit = smallest(currency)
+    return int(amount / unit + Fraction(-1 if amount < 0 else 1, 2)) * unit
 
-    items = off = tax = 0
-    for item in content.items:
-        price = times(cents(item.unit_amount, currency), Fraction(str(item.quantity)))
-        cut = share(item.discount, price)
-        tax += share(
-            item.tax, price if settings.get("tax_calculated_after_discount") is False else price - cut
-        )
-        items, off = items + price, off + cut
+
+def _sums(content: Content, given: Json) -> tuple[int, Json]:
+    """The total, and the items and the amount as they are shown, with what each percentage comes to."""
+    currency, more, settings = content.detail.currency_code, content.amount.breakdown, content.configuration
+    share, asked = partial(_share, currency=currency), given.get("amount", {}).get("breakdown", {})
+
+    def priced(part: Json | None, amount: int) -> Json | None:
+        return part and part | {"amount": money(amount, currency)}
+
+    prices = [
+        _rounded(cents(item.unit_amount, currency) * Fraction(str(item.quantity)), currency)
+        for item in content.items
+    ]
+    cuts = [share(item.discount, price) for item, price in zip(content.items, prices, strict=True)]
+    net = sum(prices) - sum(cuts)
     rebate, shipping, custom = (
-        share(part, items - off) for part in (more.discount.invoice_discount, more.shipping, more.custom)
+        share(part, net) for part in (more.discount.invoice_discount, more.shipping, more.custom)
     )
-    if (tax and (rebate or settings.get("tax_inclusive"))) or (more.shipping and more.shipping.tax):
-        raise Gap("tax that is inclusive, on shipping, or beside a discount on the whole invoice")
-    if not 0 <= (total := items - off + tax - rebate + shipping + custom) < 10**12:
+    left = Fraction(net - rebate, net) if net else 1  # the invoice's discount is spread over its items
+    is_after = settings.get("tax_calculated_after_discount") is not False
+    shipping_tax = tax = share(more.shipping and more.shipping.tax, shipping)
+    items = []
+    for item, shown, price, cut in zip(content.items, given.get("items", ()), prices, cuts, strict=True):
+        tax += (own := share(item.tax, (price - cut) * left if is_after else price))
+        items.append(
+            shown | some(tax=priced(shown.get("tax"), own), discount=priced(shown.get("discount"), cut))
+        )
+    if tax and settings.get("tax_inclusive"):
+        raise Gap("tax that is inclusive")
+    if not 0 <= (total := net + tax - rebate + shipping + custom) < 10**12:
         raise refuse("INVALID_PARAMETER_VALUE", "The invoice's total is out of range.", 400)
+    off, carriage = asked.get("discount", {}).get("invoice_discount") or {}, asked.get("shipping")
     breakdown = some(
-        item_total=money(items, currency),
+        item_total=money(sum(prices), currency),
         discount={
-            "item_discount": money(-off, currency),
-            "invoice_discount": {"amount": money(-rebate, currency)},
+            "item_discount": money(-sum(cuts), currency),
+            "invoice_discount": off | {"amount": money(-rebate, currency)},
         },
         tax_total=money(tax, currency),
-        shipping={"amount": money(shipping, currency)} if shipping else None,
+        shipping=priced(
+            carriage and carriage | some(tax=priced(carriage.get("tax"), shipping_tax)), shipping
+        ),
+        custom=asked.get("custom"),
     )
-    return total, breakdown
+    return total, some(items=items, amount=money(total, currency) | {"breakdown": breakdown})
 
 
 def _due(day: date, terms: Terms) -> str | None:
@@ -175,7 +194,7 @@ def read_invoice(ctx: Context, given: Json, old: Invoice | None = None) -> Json:
     if (other := ctx[Invoice].first(("number", number))) and other is not old:
         raise refuse("DUPLICATE_INVOICE_ID", "Invoice number is duplicate.")
     day = detail.invoice_date or date.fromisoformat(old.date if old else today(ctx))
-    due, (total, breakdown) = _due(day, detail.payment_term), _sums(content)
+    due, (total, sums) = _due(day, detail.payment_term), _sums(content, given)
     to = emails(
         [
             one.billing_info.email_address
@@ -184,7 +203,6 @@ def read_invoice(ctx: Context, given: Json, old: Invoice | None = None) -> Json:
         ]
     )
     term = some(term_type=detail.payment_term.term_type, due_date=due) or None
-    asked = given.get("amount", {}).get("breakdown", {})
     words = [detail.note, detail.reference, detail.terms_and_conditions]
     words += [text for item in content.items for text in (item.name, item.description)]
     return {
@@ -198,8 +216,6 @@ def read_invoice(ctx: Context, given: Json, old: Invoice | None = None) -> Json:
         "date": str(day),
         "due_date": due,
         "content": given
-        | {
-            "detail": given["detail"] | some(invoice_number=number, invoice_date=str(day), payment_term=term),
-            "amount": money(total, currency) | {"breakdown": breakdown | some(custom=asked.get("custom"))},
-        },
+        | sums
+        | {"detail": given["detail"] | some(invoice_number=number, invoice_date=str(day), payment_term=term)},
     }

@@ -38,6 +38,10 @@ def tour(served):
     ):
         call(served, f"POST /users/{greg}/lifecycle/{step}", sendEmail="false")
     call(served, f"POST /users/{user}", {"profile": {"title": "Receptionist"}})
+    profile = body(call(served, f"GET /users/{greg}"))["profile"]  # unlike the new user, he has a password
+    for verb in ("POST", "PUT"):
+        call(served, f"{verb} /users/{greg}", {"profile": profile})
+    call(served, f"PUT /groups/{group}/users/{greg}")
     call(served, f"PUT /users/{user}", {"profile": PROFILE})
     call(served, f"PUT /groups/{group}", {"profile": {"name": "Front desk"}})
     call(served, f"POST /apps/{app}/users", {"id": greg})
@@ -51,6 +55,9 @@ def tour(served):
         *("/apps", "/users/nobody"),
     ):
         call(served, f"GET {path}")
+    for kind, member in (("user", greg), ("group", group)):
+        for rest in ("", f"/{member}"):
+            call(served, f"GET /apps/{app}/{kind}s{rest}", expand=kind)
     for path in (f"/apps/{app}/lifecycle/deactivate", f"/apps/{app}/lifecycle/activate"):
         call(served, f"POST {path}")
     call(served, f"POST /users/{user}/lifecycle/deactivate")

@@ -32,6 +32,49 @@ INVOICE = {
         }
     ],
 }
+TAX = {"name": "Sales tax", "percent": "7.25"}
+LINES = {"address_line_1": "52 Dock Street", "admin_area_2": "Tacoma", "admin_area_1": "WA"}
+PARTY = {
+    "name": {"given_name": "Laura", "surname": "Pike"},
+    "address": LINES | {"address_line_2": "Floor 2", "postal_code": "98402", "country_code": "US"},
+}
+REACHED = PARTY | {"phones": [{"country_code": "001", "national_number": "2065550100", "phone_type": "HOME"}]}
+# Every part of an invoice. Its amounts are those of the worked example in PayPal's reference.
+FULL_INVOICE = {
+    "detail": INVOICE["detail"] | {"reference": "PO 7", "note": "Thanks", "term": "No returns", "memo": "Q4"},
+    "invoicer": REACHED
+    | {"email_address": "billing@acme.example", "website": "https://acme.example", "tax_id": "91-1"}
+    | {"logo_url": "https://acme.example/logo.png", "additional_notes": "Weekdays"},
+    "primary_recipients": [
+        {
+            "billing_info": REACHED
+            | {"email_address": "laura@pikestreet.example", "additional_info_value": "A"},
+            "shipping_info": PARTY,
+        }
+    ],
+    "items": [
+        {"name": name, "description": name, "quantity": "1", "unit_amount": usd(price), "tax": TAX}
+        | {"discount": discount, "unit_of_measure": "QUANTITY"}
+        for name, price, discount in (
+            ("Binder", "50", {"percent": "5"}),
+            ("Tabs", "10", {"amount": usd("5")}),
+        )
+    ],
+    "configuration": {
+        "partial_payment": {"allow_partial_payment": True, "minimum_amount_due": usd("20.00")},
+        "allow_tip": True,
+        "tax_calculated_after_discount": True,
+        "tax_inclusive": False,
+        "template_id": "TEMP-1",
+    },
+    "amount": {
+        "breakdown": {
+            "custom": {"label": "Packing", "amount": usd("10.00")},
+            "shipping": {"amount": usd("10.00"), "tax": TAX},
+            "discount": {"invoice_discount": {"percent": "5"}},
+        }
+    },
+}
 
 
 class Merchant:
@@ -73,6 +116,7 @@ def tour(served):
     pay("/v2/invoicing/generate-next-invoice-number")
     pay.get(invoice := pay.invoice())
     pay(invoice, INVOICE, "PUT")
+    pay(INVOICES, FULL_INVOICE)
     for move in ("send", "remind"):
         pay(f"{invoice}/{move}", {"note": "Thank you"})
     for move in ("payments", "refunds"):

@@ -8,7 +8,7 @@ from ancha.spec.times import DAY
 from ancha.twins.kit.webhooks import Webhook
 from ancha.twins.paypal import records, shapes
 from tests.support import ROOT
-from tests.twins.paypal.description import DISPUTES, ORDERS, TWIN, Merchant, usd
+from tests.twins.paypal.description import DISPUTES, FULL_INVOICE, INVOICES, ORDERS, TWIN, Merchant, usd
 
 
 @pytest.fixture
@@ -203,3 +203,12 @@ urllib.request.urlopen(urllib.request.Request(hers["links"][0]["href"], json.dum
     assert failed_checks(
         folder, json.dumps({"version": 2, "id": "t", "world": world, "checks": checks}), source
     ) == {"hers", "edited"}
+
+
+def test_tax_on_shipping_and_beside_a_discount_comes_to_paypal_s_own_sums(serve):
+    invoice = Merchant(serve(TWIN.starter_world()))(INVOICES, FULL_INVOICE)
+    parts = invoice["amount"]["breakdown"]
+    assert (invoice["amount"]["value"], parts["tax_total"]) == ("74.21", usd("4.34"))
+    assert [item["tax"]["amount"] for item in invoice["items"]] == [usd("3.27"), usd("0.34")]
+    assert parts["discount"]["invoice_discount"] == {"percent": "5", "amount": usd("-2.63")}
+    assert parts["shipping"]["tax"]["amount"] == usd("0.73")
