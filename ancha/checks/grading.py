@@ -97,9 +97,8 @@ def outcome_of(db: AttemptDatabase, history: History, check: Check) -> Outcome:
         outcome = "ungraded"
     if "missing" in results:  # a refusal that the agent ignored is the usual cause
         shown = {item.seq for item in evidence}
-        evidence += [
-            history.names.call_evidence(event) for event in history.refused if event.seq not in shown
-        ]
+        refusals = (history.names.call_evidence(event) for event in history.refused if event.seq not in shown)
+        evidence += {one.excerpt: one for one in refusals}.values()  # retries say nothing more
     expected = "; and ".join(map(str, check.demands))
     return Outcome(
         id=check.id,

@@ -19,14 +19,21 @@ def _names(names: Iterable[str]) -> str:
     return ", ".join(f"`{name}`" for name in names)
 
 
+def _parts(kind: Any) -> Iterator[Any]:
+    yield kind
+    inners = [getattr(kind, name, None) for name in ("type", "item_type", "value_type")]
+    for inner in filter(None, (*inners, *getattr(kind, "types", ()))):
+        yield from _parts(inner)
+
+
 def _shapes(kind: Any) -> Iterator[inspect.StructType]:
-    if isinstance(kind, inspect.StructType):
-        yield kind
-    for name in ("type", "item_type", "value_type"):
-        if inner := getattr(kind, name, None):
-            yield from _shapes(inner)
-    for inner in getattr(kind, "types", ()):
-        yield from _shapes(inner)
+    return (one for one in _parts(kind) if isinstance(one, inspect.StructType))
+
+
+def _about(kind: Any) -> str:
+    about = (getattr(kind, "extra_json_schema", None) or {}).get("description", "")
+    choices = [value for one in _parts(kind) if isinstance(one, inspect.LiteralType) for value in one.values]
+    return f"{about} One of {_names(map(str, choices))}.".lstrip() if choices else str(about)
 
 
 def _fields(place: str, shape: inspect.StructType, seen: set[type]) -> Iterator[str]:
@@ -36,8 +43,7 @@ def _fields(place: str, shape: inspect.StructType, seen: set[type]) -> Iterator[
         f"`{one.encode_name}`{' (required)' * one.required}" for one in shape.fields
     )
     for one in shape.fields:
-        about = (getattr(one.type, "extra_json_schema", None) or {}).get("description")
-        if about and one.name != "ref":
+        if (about := _about(one.type)) and one.name != "ref":
             yield f"  - `{one.encode_name}`: {about}"
     for one in shape.fields:
         for inner in _shapes(one.type):

@@ -143,7 +143,9 @@ def test_check_outcomes(attempt, act, body, outcome):
 
 
 def test_a_failed_check_names_its_nearest_miss_and_the_refused_call(attempt):
-    (outcome,) = attempt(lambda bot: (post_where_it_may_not(bot), bot.say())).checks
+    (outcome,) = attempt(
+        lambda bot: (post_where_it_may_not(bot), post_where_it_may_not(bot), bot.say())
+    ).checks
     nearest, refused = outcome.evidence
     assert (nearest.where, nearest.missed) == (
         "#support",

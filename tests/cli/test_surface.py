@@ -94,6 +94,7 @@ def test_docs_prints_each_page(ancha):
         + [path.parent.name.replace("_", "-") for path in ROOT.glob("ancha/twins/*/README.md")]
     )
     assert ancha("docs", "coding-agents") == GUIDE
+    assert "`outcome`: One of `lost`, `won`." in ancha("docs", "stripe")
     assert "reference" in json.loads(ancha("docs", "predicates", "--json", code=2))["error"]["hint"]
     assert re.findall(r"\]\(docs/(.*)\.md\): \S", ancha("docs", "llms.txt")) == topics
 
