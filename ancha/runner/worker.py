@@ -1,21 +1,24 @@
 """A worker process: takes a plan, then jobs, and answers each with its attempt."""
 
-import asyncio
+import gc
 import os
 import signal
 import sys
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
-import uvloop
-
-from ancha.runner.attempts import Attempts
-from ancha.runner.processes import adopt_orphans
-
 
 async def serve(parent: Connection) -> None:
+    import asyncio
+
+    from ancha.runner.attempts import Attempts
+    from ancha.runner.processes import adopt_orphans
+
     sys.path[:] = parent.recv()  # so that an agent's function is found where the parent found it
     attempts = Attempts(parent.recv())
+    gc.freeze()  # the modules and the seeds stay for good
+    gc.set_threshold(10_000)
+    gc.enable()
     adopt_orphans()
     loop = asyncio.get_running_loop()
 
@@ -31,6 +34,9 @@ async def serve(parent: Connection) -> None:
 
 
 if __name__ == "__main__":
+    gc.disable()  # until the plan is loaded: that makes many objects and no garbage
+    import uvloop
+
     with suppress(EOFError, ConnectionError):
         uvloop.run(serve(Connection(int(sys.argv[1]))))
     sys.stdout.flush()
