@@ -109,6 +109,7 @@ class LiveWorld:
             twin.use_names(self.named)
             twin.subscribed = self.post.subscription is not None
             self.env |= twin.connect()
+            self.env |= {alias: self.env[name] for alias, name in tool.aliases.items()}
             if "/mcp" in twin.tool.fronts:
                 twin.mcp_token = self.env["ANCHA_MCP_TOKEN"] = mcp_token
                 self.env[f"ANCHA_MCP_{key.upper().replace('-', '_')}_URL"] = f"{twin.origin}/mcp"
