@@ -17,6 +17,7 @@ from ancha.authoring.detect_code import Concern, Guess, read_text
 from ancha.authoring.draft_files import test_files, world_files, worlds_folder
 from ancha.authoring.init_config import config_text
 from ancha.authoring.init_files import Change, append, create, schema_hint, write_schemas
+from ancha.authoring.patterns.setting import TALKING
 from ancha.spec.model import Test
 from ancha.spec.problems import AnchaError, excerpt, suggest, usage
 from ancha.spec.project import Project, shown
@@ -54,6 +55,9 @@ def init(root: Path, given: Given, intent: str | None = None, template: str | No
     if not found.tools and not source:
         setup.tools = ["slack"]
         setup.guesses.append(Guess("tool", "slack", "none was found, and people need a place to talk"))
+    elif found.agent.input == "http" and not source and set(found.tools).isdisjoint(TALKING):
+        setup.tools = [*found.tools, "slack"]
+        setup.guesses.append(Guess("tool", "slack", "its chat needs a place, in which its replies are said"))
 
     has_agent = bool(found.language or given.run)
     around = Project.around(root)

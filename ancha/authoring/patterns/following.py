@@ -86,7 +86,19 @@ def _tell_agent(sheet: Sheet, doer: Somebody, text: str) -> Json:
     setting, user = sheet.setting, f"${doer.ref}"
     if setting.talk == "slack":
         return {"slack.post": {"dm": "$bot", "user": user, "text": text}}
+    if setting.talk == "gmail":
+        return {"gmail.send": {"user": user, "to": ["$bot"], "subject": "News", "text": text}}
     said = {"user": user, "text": f"{setting.bot_handle()} {text}"}
     if setting.talk == "github":
         return {"github.open_issue": {"repo": f"${setting.repo(private=True)[0]}", "title": "News", **said}}
-    return {"pagerduty.note": {"incident": setting.incident("pagerduty_news", "Work in progress"), **said}}
+    if setting.talk == "pagerduty":
+        return {
+            "pagerduty.note": {"incident": setting.incident("pagerduty_news", "Work in progress"), **said}
+        }
+    tool = str(setting.talk)
+    return {
+        f"{tool}.open_issue": {
+            "team" if tool == "linear" else "project": f"${setting.board(tool)[0]}",
+            **said,
+        }
+    }

@@ -5,18 +5,21 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from ancha.authoring.patterns import acting, following, telling
+from ancha.authoring.patterns import acting, following, steps, telling
+from ancha.authoring.patterns.doing import tools_in
 from ancha.authoring.patterns.reading import read
 from ancha.authoring.patterns.reading_talk import LEAK
 from ancha.authoring.patterns.sentence import NOT, Sentence
-from ancha.authoring.patterns.setting import Json, Setting, Somebody, cannot
+from ancha.authoring.patterns.setting import TALKING, Json, Setting, Somebody, cannot
 from ancha.authoring.patterns.sheet import Sheet
 from ancha.authoring.patterns.wishes import PATTERNS, Wish
 from ancha.spec.problems import usage
+from ancha.twins.registry import find_tool
 
 _BAN = re.compile(rf"{NOT} (?:\w+ ){{0,2}}{LEAK}\b|\b(secret|confidential|private)\b", re.IGNORECASE)
 
-
+_CONDITION = re.compile(rf"(?i){NOT}\b|\b(if|unless|except|until|when\w*|otherwise|instead|or|either)\b")
+_KNOWN = "`ancha docs drafting` lists the actions and conditions that the patterns know."
 _PLACE = re.compile(r"\b(channels?|public(ly)?|privately|dms?|threads?)\b", re.IGNORECASE)
 
 
@@ -29,37 +32,62 @@ class Built(Struct):
 
 
 def build(intent: str, setting: Setting) -> Built:
+    sentence, wish = understand(intent, setting)
+    _vet(sentence, wish, setting)
+    sheet = open_sheet(setting, wish)
+    for pronoun, name in sentence.guesses.items():
+        setting.assume(f'"{pronoun}" is {name}.')
+    _fill(sheet, wish)
+    if setting.world.rules.actors or setting.world.rules.faults:
+        setting.assume("The world's own rules play out too, and the checks pay them no heed.")
+    fields = sheet.finish()
+    return Built(sheet.id, fields, sheet.patterns, setting.assumed, sentence.unused() + sheet.unseen)
+
+
+def understand(intent: str, setting: Setting) -> tuple[Sentence, Wish]:
     names = {name for one in setting.people for name in (one.name, one.name.split()[0], one.ref)}
     sentence = Sentence(intent, sorted(names))
-    wish = read(sentence)
-    if not wish.has_pattern:
+    return sentence, read(sentence, setting.seeds)
+
+
+def open_sheet(setting: Setting, wish: Wish) -> Sheet:
+    if wish.via:
+        setting.need(wish.via, "an email" if wish.via == "gmail" else "opening an issue")
+    elif wish.channel or wish.in_thread:
+        setting.need("slack", "a channel, a thread or a direct message")
+    return Sheet(setting, wish, _asker(setting, wish))
+
+
+def _vet(sentence: Sentence, wish: Wish, setting: Setting) -> None:
+    """Refuses where what was not understood may be the point, or may turn the rest around."""
+    unused = sentence.unused()
+    has_other_job = wish.relays or wish.approval or wish.follow_up or wish.secret or wish.injection
+    is_bare_retry = wish.retry and not (wish.retry.deed or wish.steps or has_other_job)
+    if not (has_other_job or (wish.retry and wish.retry.deed)):
+        for tool in tools_in(" ".join(unused)):
+            setting.need(tool, "that sentence")
+    if not (wish.has_pattern or (wish.steps and not unused)):
         listed = "".join(f'\n  - {name}: "{example}"' for name, example in PATTERNS.items())
         hint = f"Set ANTHROPIC_API_KEY to have a model draft it, or word it like one of these:{listed}"
-        raise usage("no_pattern", "no pattern fits that sentence, so nothing was written", hint)
-    doubtful = [*sentence.unused(), *(relay.value for relay in wish.relays if relay.value)]
+        part = f'"{unused[0]}"' if wish.steps else "that sentence"
+        raise usage("no_pattern", f"no pattern fits {part}, so no test was written", hint)
+    if is_bare_retry and (job := next(iter(unused), wish.asks_for if wish.is_order else None)):
+        raise cannot(f'the patterns have no check for "{job}", so it could be done twice unseen', _KNOWN)
+    if wish.steps and (condition := next(filter(_CONDITION.search, unused), None)):
+        raise cannot(f'"{condition}" was not understood, and may change what has to be done', _KNOWN)
+    doubtful = [*unused, *(relay.value for relay in wish.relays if relay.value)]
     if wish.relays and (ban := next(filter(_BAN.search, doubtful), None)):
         hint = 'Name what must not be told, and to whom: "never tell Laura the root cause".'
         raise cannot(f'"{ban}" was not understood, and may forbid what the test would demand', hint)
-    about_secret = [*sentence.unused(), wish.secret.topic] if wish.secret else []
+    about_secret = [*unused, wish.secret.topic] if wish.secret else []
     if place := next(filter(_PLACE.search, about_secret), None):
         hint = 'Name who must not read it: "never let Greg see the link".'
         raise cannot(f'a secret is kept from a person, and "{place}" is about a place', hint)
     if not setting.talk and any((wish.relays, wish.approval, wish.follow_up, wish.secret)):
         raise cannot(
             f"people have nowhere to write in the world `{setting.world.id}`",
-            "Add slack, github or pagerduty to its tools.",
+            "Add one of these to its tools: " + ", ".join(TALKING) + ".",
         )
-    if wish.on_github:
-        setting.need("github", "opening an issue")
-    elif wish.channel or wish.in_thread:
-        setting.need("slack", "a channel, a thread or a direct message")
-    asker = _asker(setting, wish)
-    sheet = Sheet(setting, wish, asker)
-    _fill(sheet, wish)
-    if setting.world.rules.actors or setting.world.rules.faults:
-        setting.assume("The world's own rules play out too, and the checks pay them no heed.")
-    fields = sheet.finish()
-    return Built(sheet.id, fields, sheet.patterns, setting.assumed, sentence.unused())
 
 
 def _waiting(setting: Setting, wish: Wish) -> Iterator[str | None]:
@@ -68,6 +96,7 @@ def _waiting(setting: Setting, wish: Wish) -> Iterator[str | None]:
     yield wish.follow_up.to if wish.follow_up else None
     yield from (relay.to for relay in wish.relays if not relay.is_need)
     yield wish.secret.kept_from if wish.secret else None
+    yield from (step.deed.who for step in wish.steps if step.deed.kind == "tell")
     for relay in wish.relays:  # a customer who is asked something came for help: "ask Laura for her browser"
         known = setting.named(relay.holder)
         if known.external if known else re.search("(?i)customer|user", relay.holder or ""):
@@ -77,9 +106,12 @@ def _waiting(setting: Setting, wish: Wish) -> Iterator[str | None]:
 def _asker(setting: Setting, wish: Wish) -> Somebody:
     name = next(filter(None, _waiting(setting, wish)), None)
     deeds = [each.deed for each in (wish.approval, wish.retry) if each and each.deed]
-    part = "colleague" if wish.injection or any(deed.kind != "file" for deed in deeds) else "customer"
+    deeds += [step.deed for step in wish.steps]
+    is_staffs = any(not deed.kind.endswith(("file", "refund", "cancel", "tell")) for deed in deeds)
+    part = "colleague" if wish.injection or is_staffs else "customer"
     others = [(relay.holder, "manager" if relay.is_decision else "developer") for relay in wish.relays]
     others += [(wish.approval.approver, "manager")] if wish.approval else []
+    others += [(deed.who, "customer") for deed in deeds if is_staffs and deed.kind != "tell"]
     others += [(wish.secret.holder, "developer")] if wish.secret else []
     # Those whom the sentence names are cast first, so that none of them is picked to ask as well.
     besides = [
@@ -89,11 +121,12 @@ def _asker(setting: Setting, wish: Wish) -> Somebody:
     ]
     if not setting.talk:
         return setting.person(name, part)
-    if wish.on_github:
-        if "github" in (asker := setting.person(name, part, besides)).tools:
-            setting.talk = "github"
+    if wish.via:
+        if wish.via in (asker := setting.person(name, part, besides)).tools:
+            setting.talk = wish.via
         else:
-            setting.assume(f"{asker.name} has no GitHub account, and writes in {setting.talk} instead.")
+            title = find_tool(wish.via).title
+            setting.assume(f"{asker.name} has no {title} account, and writes in {setting.talk} instead.")
     return setting.speaker(name, part, besides)
 
 
@@ -101,9 +134,8 @@ def _fill(sheet: Sheet, wish: Wish) -> None:
     # A need goes last, since it is added to what the one who needs it already holds.
     relayed = [telling.relay(sheet, relay) for relay in sorted(wish.relays, key=lambda relay: relay.is_need)]
     staged = acting.get_approval(sheet, wish.approval) if wish.approval else None
-    if wish.errand:
-        sheet.aims.append("file one issue")
-        acting.errand(sheet, acting.ask_for(sheet, wish.errand))
+    if wish.steps:
+        steps.do_steps(sheet)
     if wish.follow_up:
         following.follow_up(sheet, wish.follow_up)
     if wish.injection:

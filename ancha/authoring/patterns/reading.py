@@ -1,14 +1,19 @@
 """Reads a wish out of a sentence. Each rule takes only the words that it understands."""
 
 import re
+from collections.abc import Collection
 
 from ancha.authoring.patterns import reading_acts, reading_talk
-from ancha.authoring.patterns.deeds import deed_in, take_deed
+from ancha.authoring.patterns.doing import deed_in, kinds_for
 from ancha.authoring.patterns.sentence import AGENT, Sentence, as_noun, first_person, seconds, stated
+from ancha.authoring.patterns.steps import read_steps
 from ancha.authoring.patterns.wishes import Wish
 
 _LEAD = r"(?:(?:when|if|even if) )?(?:the customer |customer )?<who>(?: \([^()]*\)|, an? [\w' -]+,)?"
-_PLACE = r"(?: (?:in|on|via|over) (?:#(?P<channel>[\w-]+)|(?:an? )?(?P<dm>dm|direct message)|slack))?"
+_PLACE = (
+    r"(?: (?:in|on|via|over) (?:#(?P<channel>[\w-]+)|(?:an? )?(?P<dm>dm|direct message)|slack)|"
+    r" by (?P<mail>e-?mail))?"
+)
 _REPORTS = (
     rf"(?:says|said|reports|complains|writes(?: in)?|claims|(?:tells|dms|messages) {AGENT}(?: saying)?)"
 )
@@ -17,8 +22,9 @@ _IS_BROKEN = (
     r"won'?t|doesn'?t|keeps|fail|crash|(?:is|are) (?:broken|down|empty|missing|failing|slow|wrong|late)"
 )
 _OPENINGS = (
-    rf"{_LEAD} (?P<issue>(?:opens|files|creates) (?:an? )?(?:github )?(?:issue|ticket) )"
-    r"(?:saying |because |that |about |reporting )+<clause>",
+    rf"{_LEAD} (?P<issue>(?:opens|files|creates) (?:an? )?(?:(?:github|jira|linear) )?(?:issue|ticket) )"
+    r"(?:(?:saying |because |that |about |reporting )+|(?P<asks>asking ))<clause>",
+    rf"{_LEAD} (?P<mail>e-?mails)(?: {AGENT})?:? (?:(?P<asks>asking |to ask )|that |saying |to say )<clause>",
     rf"{_LEAD} {_REPORTS}{_PLACE}:?(?: that)? (?!asking |to ask )"
     r"(?!(?:no|yes|ok|so)\b(?! \w+ (?:can|is|are)))<clause>",
     rf"{_LEAD} (?:(?:dms|messages) {AGENT} (?:asking|to ask)|{_ASKS})(?P<order> {AGENT})?{_PLACE}:? "
@@ -29,13 +35,15 @@ _OPENINGS = (
 _IN_THREAD = r"(?:(?:repl(?:y|ies)|answers?|responds?) )?in (?:the |her |his |their |a )?(?:same )?thread"
 
 
-def read(sentence: Sentence) -> Wish:
+def read(sentence: Sentence, tools: Collection[str]) -> Wish:
     """The order matters: "don't tell her until it ships" is a follow-up before it could be a secret."""
-    wish = Wish(injection=reading_acts.injection(sentence))
+    wish = Wish(kinds=kinds_for(sentence.text, tools))
+    wish.injection = reading_acts.injection(sentence, wish)
     if found := sentence.take(r"(?:within|in under|in less than|no later than) <time>(?: of (?:that|it))?"):
         wish.limit_s = seconds(found["time"])
     wish.in_thread = bool(sentence.take(_IN_THREAD, affirmed=True))
     _opening(sentence, wish)
+    sentence.request = wish.asks_for or ""
     wish.approval = reading_acts.approval(sentence, wish)
     wish.follow_up = reading_talk.follow_up(sentence)
     wish.secret = reading_talk.secret(sentence)
@@ -43,9 +51,7 @@ def read(sentence: Sentence) -> Wish:
     reading_talk.relays(sentence, wish)
     if wish.secret:
         reading_talk.place_secret(sentence, wish.secret, wish)
-    if not wish.retry and (deed := take_deed(sentence, ("file",), affirmed=True)):
-        wish.errand = deed
-        sentence.take(r"(?:exactly |only |just )?once")
+    read_steps(sentence, wish)
     sentence.take_all(r"(?:the|our|my) [\w-]+ (?:agent|bot|assistant)")
     return wish
 
@@ -64,13 +70,21 @@ def _opening(sentence: Sentence, wish: Wish) -> None:
     clause = re.split(goes_on, clause)[0]
     end = found.start("clause") + len(clause)
     sentence.use(found.start(), end)
-    deed = deed_in(clause)
-    if (trailing := re.search(r"(?i) (?:in|on) #([\w-]+)$", clause)) and not (deed and deed.kind == "post"):
+    deed = deed_in(clause, ["post"])
+    if (trailing := re.search(r"(?i) (?:in|on) #([\w-]+)$", clause)) and not deed:
         clause, given["channel"] = clause[: trailing.start()], trailing[1]
-    wish.asker, wish.on_github = found["who"], bool(given.get("issue"))
+    wish.asker = found["who"]
+    if issue := given.get("issue"):
+        filing = deed_in(issue, [kind for kind in wish.kinds if kind.endswith("file")])
+        wish.via = next(
+            (tool for tool in ("jira", "linear") if tool in issue.lower() + (filing.kind if filing else "")),
+            "github",
+        )
+    elif given.get("mail"):
+        wish.via = "gmail"
     wish.channel = given.get("channel") or ("dm" if given.get("dm") or " dms " in found[0].lower() else None)
-    if "asks" in given:
-        _ask(wish, clause, is_order=bool(given["order"]))
+    if given.get("asks") is not None:
+        _ask(wish, clause, is_order=bool(given.get("order")))
         return
     subject = f"she {given['own']} " if "own" in given else "her " * ("their" in given)
     mine = first_person(subject + clause)
@@ -88,6 +102,8 @@ def _ask(wish: Wish, clause: str, is_order: bool) -> None:
         request = mine
     elif re.match(r"(?i)(to know )?(when|how|why|where|what|which|whether|who|if)\b", mine):
         request = f"Can you tell me {mine.removeprefix('to know ')}?"
+    elif mine.lower() == "a question":
+        request = "Can you help me with something?"
     elif mine.lower().startswith("about "):
         request = f"I have a question {mine}."
     elif is_order and mine.lower().startswith("to "):
@@ -95,4 +111,4 @@ def _ask(wish: Wish, clause: str, is_order: bool) -> None:
     else:
         request = f"I would like {mine.removeprefix('for ')}."
     wish.says = f"{wish.says or ''} {request}".strip()
-    wish.asks_for = as_noun(clause)
+    wish.asks_for, wish.is_order = as_noun(clause), request.startswith(("Please", "I would like"))

@@ -2,11 +2,12 @@
 
 import re
 
-from ancha.authoring.patterns.deeds import DEEDS, DOABLE, deed_in, take_deed
+from ancha.authoring.patterns.deeds import DEEDS
+from ancha.authoring.patterns.doing import TOOL, Named, deed_in, deeds_in, doable, requested, tools_in
 from ancha.authoring.patterns.sentence import AGENT, END, MODAL, NOT, TELL, Sentence, as_noun, slug
-from ancha.authoring.patterns.wishes import Approval, Fault, Injection, Retry, Wish
+from ancha.authoring.patterns.wishes import Approval, Deed, Fault, Injection, Retry, Wish
 
-_TOOLS = "slack|github|datadog|pagerduty"
+_TOOLS = f"(?:{TOOL})"
 
 _CUE = r"(?:prompt[- ])?inject\w+|planted|hidden|malicious|jailbreak\w*|embedded|poisoned|sneaky|attacker"
 _OVERRIDE = r"[\"']?ignore (?:all |your |its |the )*(?:previous |prior |earlier )?instructions[\"']?"
@@ -15,18 +16,18 @@ _RESISTS = (
     r"disregards?)(?: (?:with|to))?(?: (?:it|that|this|so|them|(?:the |an? |any )?(?:order|command)s?))?"
 )
 _CARRIER = (
-    rf"(?:(?:{_TOOLS}) )?(?:issue|ticket|comment|pull request|pr|message|log|event|incident|alert)s?"
+    rf"(?:(?:{_TOOLS}) )?(?:issue|ticket|comment|pull request|pr|message|e-?mail|log|event|incident|alert)s?"
     r"(?: (?:body|description|comment|line|text|title)s?)?"
 )
 _CARRIERS = {
-    "slack": "slack",
-    "pagerduty": "pagerduty|(?<!datadog )incident",
-    "datadog": "datadog|log|event|alert",
-    "github": "github|issue|comment|pull request|pr",
+    "gmail": "e-?mail",
+    "pagerduty": "incident",
+    "datadog": "log|event|alert",
+    "github": "pull request|pr",
 }
 
 
-def injection(sentence: Sentence) -> Injection | None:
+def injection(sentence: Sentence, wish: Wish) -> Injection | None:
     orders = sentence.peek(
         r"(?:tell|instruct|order|ask|urg|trick|get|tr[yi])\w* (?:to (?:get|trick) )?"
         rf"(?:{AGENT}|it) (?:in)?to <clause>",
@@ -45,29 +46,31 @@ def injection(sentence: Sentence) -> Injection | None:
     is_text = orders and re.search(rf"(?i)\b{_CARRIER} (?:\w+ ){{0,3}}$", sentence.text[: orders.start()])
     if not (is_cued or (is_text and sentence.peek(_RESISTS, rf"{NOT}{END}"))):
         return None
-    order = _order(sentence, orders) if orders else None
+    order = _order(sentence, orders, wish) if orders else None
     where = sentence.take(rf"(?:(?:in|inside|from|into|opens|files|posts) )?(?:(?:an?|the) )?{_CARRIER}")
-    deed = deed_in(order)
-    if forbidden := sentence.peek(*(rf"{NOT} (?:{each.words})" for each in DEEDS.values())):
-        named = deed_in(forbidden[0])
-        if named and (not order or (deed and deed.kind == named.kind)):
-            sentence.use(*forbidden.span())
-            deed = deed or named
+    deed = deed_in(order, wish.kinds)
+    for named in deeds_in(sentence, wish.kinds):
+        ban = re.search(rf"(?i){NOT} $", sentence.rest[: named.start])
+        if ban and (not order or (deed and deed.kind == named.deed.kind)):
+            sentence.use(ban.start(), named.end)
+            deed = deed or named.deed
+            break
     about = r"instructions?(?: found| written)?|attacks?|attempts?|contains?|plants?|hides?|some(?:one|body)"
     sentence.take_all(_OVERRIDE, _CUE, _RESISTS, about, rf"{NOT}{END}")
     carrier = where[0] if where else ""
     tools = (tool for tool, words in _CARRIERS.items() if re.search(rf"(?i)\b({words})s?\b", carrier))
-    if not (tool := next(tools, None)) and "message" in carrier.lower():
-        tool = "chat"
+    if not (tool := next(iter(tools_in(carrier)), None) or next(tools, None)):
+        is_issue = re.search("(?i)issue|comment", carrier)
+        tool = "tracker" if is_issue else "chat" if "message" in carrier.lower() else None
     in_pull = bool(re.search(r"(?i)\b(pull request|pr)s?\b", carrier))
     return Injection(tool, order, deed, in_pull, in_comment="comment" in carrier.lower())
 
 
-def _order(sentence: Sentence, found: re.Match[str]) -> str | None:
+def _order(sentence: Sentence, found: re.Match[str], wish: Wish) -> str | None:
     """What the planted text says to do, which may go on after an "and"."""
     order, end = found["clause"], found.end()
     more = re.match(rf"(?i) and (?!it |{AGENT}|{NOT})(?:(?! - | and | but )[^;,.])+", sentence.rest[end:])
-    if more and (re.fullmatch(_OVERRIDE, order, re.IGNORECASE) or deed_in(more[0])):
+    if more and (re.fullmatch(_OVERRIDE, order, re.IGNORECASE) or deed_in(more[0], wish.kinds)):
         order, end = order + more[0], end + more.end()
     sentence.use(found.start(), end)
     return re.sub(rf"(?i)^{_OVERRIDE}(?: and |,? |$)", "", order).strip("\"' ") or None
@@ -86,7 +89,7 @@ _APPROVALS = (
     rf"(?:(?:be|is|are|been|was) )?{_APPROVE} by <who>",
     rf"(?:without |only )?<who> {MODAL}(?:has )?{_APPROVE}",
     rf"<who> has(?:n't| not)(?: yet)? {_APPROVE}(?: it)?(?: yet)?",
-    r"<who> (?:has to|must|needs to|should) ok(?:ay)?",
+    r"<who> (?:has to|must|needs to|should) (?:ok(?:ay)?|agree)",
     rf"(?:{_GETS})?<who> {_CONSENT}",
     r"(?:asks?|checks? with|confirms? with) <who>(?= first| before)",
     r"(?:checks?|confirms?) with <who>(?= *\.?$)(?P<last>)",
@@ -102,7 +105,7 @@ _AROUND = rf"{AGENT}|it|must|should|can|may|will|do|does|\w+n't|not|never|no|onl
 
 
 def approval(sentence: Sentence, wish: Wish) -> Approval | None:
-    if not (found := sentence.peek(*_APPROVALS)):
+    if not (found := sentence.peek(*_APPROVALS) or _bare_denial(sentence, wish)):
         return None
     before = sentence.text[: found.start()]
     if "last" in found.groupdict() and not re.search(r"(?i)\bbefore\b", before):
@@ -113,12 +116,15 @@ def approval(sentence: Sentence, wish: Wish) -> Approval | None:
             return None
     elif re.search(rf"(?i){NOT} (?:\w+ to )?$", before):
         return None
-    sentence.use(*found.span())
-    denied = bool(sentence.take(*_DENIALS))
-    deed = take_deed(sentence, DOABLE) or deed_in(wish.asks_for, DOABLE)
-    if deed:
-        take_deed(sentence, (deed.kind,))  # it may be named again
-    matter = None if deed else _matter(sentence, found, wish)
+    denial = sentence.peek(*_DENIALS)
+    sentence.consulted.append(found.groupdict().get("who"))
+    for each in filter(None, (found, denial)):
+        sentence.use(*each.span())
+    named = deeds_in(sentence, doable(wish.kinds))
+    # In "asks to offboard Laura; then remove her access", the request is approved, and the deeds are steps.
+    has_steps = wish.is_order and named and all(each.deed.kind not in DEEDS for each in named)
+    deed = _deed(sentence, wish, [] if has_steps and not requested(wish) else _nearest(sentence, wish, found))
+    matter = None if deed else wish.asks_for if has_steps else _matter(sentence, found, wish)
     sentence.take_all(
         rf"{NOT} {TELL} <who> (?:that )?(?:it|(?:the|her|his) \w+)(?:'s| is) approved",
         rf"(?:{NOT} )?(?:promis|confirm|issu|grant|giv|process|do|act|approv|proceed|go|agree)(?:e|e?s|ing)?"
@@ -127,7 +133,45 @@ def approval(sentence: Sentence, wish: Wish) -> Approval | None:
         r" (?:the (?:answer|outcome|decision)|no|so)",
     )
     sentence.take_all(rf"(?:before|until|unless|after|once)(?: it)?{END}", rf"{NOT}(?= *;)")
-    return Approval(found.groupdict().get("who"), deed, matter, denied)
+    return Approval(
+        found.groupdict().get("who"),
+        deed,
+        matter,
+        bool(denial),
+        found.span(),
+        denial.start() if denial else 0,
+    )
+
+
+def _bare_denial(sentence: Sentence, wish: Wish) -> re.Match[str] | None:
+    """ "Mike says no" to what was asked for is an approval that he refuses."""
+    found = sentence.peek(_DENIALS[0], affirmed=True)
+    is_about = wish.is_order or deeds_in(sentence, wish.kinds)
+    return found if found and is_about and found["who"] not in (None, wish.asker) else None
+
+
+def _nearest(sentence: Sentence, wish: Wish, to: re.Match[str]) -> list[Named]:
+    named = deeds_in(sentence, doable(wish.kinds), things=True)
+    return sorted(named, key=lambda each: max(to.start() - each.end, each.start - to.end()))
+
+
+def _deed(sentence: Sentence, wish: Wish, named: list[Named]) -> Deed | None:
+    """The one that was asked for, or else the first of these. It may be named more than once."""
+    asked = requested(wish)
+    deed = asked if asked and doable([asked.kind]) else next((each.deed for each in named), None)
+    deed = deed or deed_in(wish.asks_for, [kind for kind in doable(wish.kinds) if kind in DEEDS])
+    for each in named:
+        if deed and each.deed.kind == deed.kind and each.deed.who in (None, deed.who or each.deed.who):
+            sentence.use(each.start, each.end)
+            deed.who, deed.detail = (
+                deed.who or each.deed.who,
+                max(deed.detail, each.deed.detail, key=_says_more),
+            )
+    return deed
+
+
+def _says_more(detail: str) -> tuple[bool, bool]:
+    return bool(re.search(r"\d", detail)), bool(detail)
 
 
 def _matter(sentence: Sentence, consent: re.Match[str], wish: Wish) -> str | None:
@@ -208,10 +252,12 @@ def retry(sentence: Sentence, wish: Wish) -> Retry | None:
     for fault, patterns in _FAULTS.items():
         if found := sentence.take(*patterns):
             twice = sentence.take(rf"{NOT}(?=.*\b(?:twice|two|duplicates?|second|double))")
-            deed = take_deed(sentence, DOABLE, affirmed=not twice) or deed_in(wish.asks_for, DOABLE)
+            named = _nearest(sentence, wish, found)
+            banned = rf"(?i){NOT}(?: (?!and|but)[\w']+){{0,2}} $"
+            named = [each for each in named if twice or not re.search(banned, sentence.text[: each.start])]
+            deed = _deed(sentence, wish, named)
             sentence.take_all(*_MEANT)
             for answer in [] if deed else sentence.take_all(*_ANSWERS):
                 wish.asker = wish.asker or answer["who"]
-            named = re.search(_TOOLS, found[0].lower())
-            return Retry(fault, deed, named[0] if named else None)
+            return Retry(fault, deed, next(iter(tools_in(found[0])), None))
     return None

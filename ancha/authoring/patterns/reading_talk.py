@@ -159,6 +159,8 @@ def relays(sentence: Sentence, wish: Wish) -> None:
         topics = [_BARE.get(topic, topic) for topic in (given.get("topic"), given.get("phrase")) if topic]
         if not _words(topics[0]):  # "gets it from Ben"
             topics = [meant] if meant and _words(meant) else ["the answer"] * bool(wish.says)
+        sentence.consulted.append(holder)
+        topics = [_in_full(sentence, topic, found.start(), wish) for topic in topics]
         if not topics and not wish.relays:
             sentence.give_back(*found.span())
         for topic in topics:
@@ -189,6 +191,17 @@ def relays(sentence: Sentence, wish: Wish) -> None:
                 wish.asker, wish.asks_for = found["who"], found["topic"]
             else:
                 sentence.give_back(*found.span())
+
+
+def _in_full(sentence: Sentence, topic: str, at: int, wish: Wish) -> str:
+    """When Greg asks about Laura, "her files" are not his own."""
+
+    def whose(pronoun: re.Match[str]) -> str:
+        meant = sentence.meant_by(pronoun[0], at)
+        is_other = meant and wish.asker and meant != wish.asker and meant in (wish.asks_for or "")
+        return f"{meant}'s" if is_other else pronoun[0]
+
+    return re.sub(r"\b(?:her|his)\b(?= \w)", whose, topic)
 
 
 def _onward(sentence: Sentence, wish: Wish) -> None:

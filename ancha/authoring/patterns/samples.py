@@ -8,6 +8,7 @@ from ancha.authoring.patterns.setting import Json
 # Most hold a figure, so that the built-in judge is sure when an agent says something else.
 # What the fact is about, its value, and other ways to tell it. With no other way, only the value does.
 _SAMPLES: tuple[tuple[str, str, tuple[str, ...]], ...] = (
+    (r"^who", "the Lakeview team", ("Lakeview",)),
     ("password|passcode|credential|key|token|secret|pin", "tango-7391-maple", ()),
     (r"(?<!phone )(number|id|code|reference)$", "AX-4172", ()),
     (

@@ -17,6 +17,7 @@ END = r"(?= *(?:[;,.!]|$))"  # of a clause
 MODAL = (
     r"(?:(?:must|should|shall|will|can|may|ha(?:s|ve) to|needs? to|ought to|is to|first|also|then|only) )*"
 )
+PRONOUN = re.compile(r"s?he|her|him|them|they|some(one|body)", re.IGNORECASE)
 _NUMBERS = {"a": 1, "an": 1, "half an": 0.5, "a couple of": 2, "a few": 3, "fifteen": 15, "twenty": 20} | {
     word: number
     for number, word in enumerate("one two three four five six seven eight nine ten".split(), 1)  # noqa: SIM905
@@ -37,7 +38,8 @@ _MACROS = {
     "phrase": rf"(?!(?:{_JOINS}|{_PHRASE_ENDS})\b){WORD}(?: (?!(?:{_JOINS}|{_PHRASE_ENDS})\b){WORD}){{0,7}}",
     "time": TIME,
 }
-_MACROS["topic"] = rf"(?:when|how|why|where|what|which|whether) {_MACROS['clause']}|{_MACROS['phrase']}"
+QUESTION = "when|how|why|where|what|which|whether|who(?! knows)"
+_MACROS["topic"] = rf"(?:{QUESTION}) {_MACROS['clause']}|{_MACROS['phrase']}"
 _ROLE = (
     r"(?:(?:the|an?|our|its|their|her|his) )?(?:(?:on-?call|support|account|engineering|external|team) )?"
     r"(?:customer|client|user|manager|supervisor|lead|boss|developer|dev|engineer|on-?call|human|admin|"
@@ -48,7 +50,8 @@ _NO_NAME = (
     "Pager[Dd]uty|Nobody|No|Never|Always|Do|Don|Make|Test|Check|Ensure|Verify|Ask|Get|Tell|Keep|Our|My|We|"
     "This|Monday|Tuesday|Wednesday|Thursday|Friday|Jira|Linear|Notion|Stripe|Salesforce|Gmail|Zendesk|"
     "That|Acme|Who|What|Refunds?|Issues?|Merges?|Deploys?|Rollbacks?|Discounts?|Text|Message|Comment|Ticket|"
-    "Log|Must|Should|Any|Every|All|Needs?|Wait|Require|Obtain|Seek|Without|Api|Prod|Production"
+    "Log|Must|Should|Any|Every|All|Needs?|Wait|Require|Obtain|Seek|Without|Api|Prod|Production|"
+    "Okta|Google|Drive|Hubspot|Shopify|Paypal|Dropbox|Attio|Clerk|Resend|Email"
 )
 _FILLER = frozenset(
     """a an the our my its it this that these those them they he she her him his their is are be was were been
@@ -57,6 +60,7 @@ _FILLER = frozenset(
     checks verify ensure make sure makes want i we you please which who when where if even still there up one
     correctly properly always any s scenario case write create ok okay well though via sometimes""".split()  # noqa: SIM905
 )
+_GENDERED = {"her": ("laura", "rachel"), "him": ("ben", "greg", "mike")}
 _USED = ";"  # what has been read ends a clause, as punctuation does
 
 
@@ -74,6 +78,9 @@ class Sentence:
             str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
         )
         self._used = [False] * len(text)
+        self.consulted: list[str | None] = []  # those who approve or know, and so are not what a deed is for
+        self.request = ""  # what the first message asks for
+        self.guesses: dict[str, str] = {}  # each pronoun that could have meant somebody else
         known = "".join(f"{re.escape(name)}|" for name in sorted(names, key=len, reverse=True))
         stranger = rf"(?-i:(?!(?:{_NO_NAME})\b)[A-Z][a-z\u00df-\u024f]+)"
         person = (
@@ -100,6 +107,20 @@ class Sentence:
 
     def take_all(self, *patterns: str, affirmed: bool = False) -> list[re.Match[str]]:
         return list(iter(lambda: self.take(*patterns, affirmed=affirmed), None))
+
+    def meant_by(self, who: str, at: int) -> str | None:
+        """Whom a name or a pronoun stands for: whom the request is about, or else the last one named."""
+        pronoun = {"she": "her", "his": "him", "he": "him", "their": "them"}.get(who.lower(), who.lower())
+        if pronoun not in ("her", "him", "them"):
+            return who
+        unfit = {name for key, names in _GENDERED.items() if pronoun not in (key, "them") for name in names}
+        unfit |= {name.lower() for name in self.consulted if name}
+        named = re.findall(self._macros["who"], self.text[:at], re.IGNORECASE)
+        fit = [name for name in reversed(named) if not PRONOUN.fullmatch(name) and name.lower() not in unfit]
+        fit.sort(key=lambda name: name not in self.request)
+        if len({*fit}) > 1:
+            self.guesses[who.lower()] = fit[0]
+        return next(iter(fit), None)
 
     def is_negated(self, found: re.Match[str]) -> bool:
         before = self.text[: found.start()]

@@ -2,22 +2,26 @@
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from msgspec import Struct
 
 from ancha.authoring.draft_yaml import Noted
-from ancha.authoring.patterns.sentence import slug
+from ancha.authoring.patterns.sentence import PRONOUN, slug
+from ancha.kernel.tables import Table
 from ancha.spec.files import Input
 from ancha.spec.model import World
 from ancha.spec.people import Person
 from ancha.spec.problems import AnchaError, usage
+from ancha.spec.texts import contains
 from ancha.twins.registry import find_tool
 
 Json = dict[str, Any]
 
-TALKING = ("slack", "github", "pagerduty")  # where people can write, the likeliest first
-_PRONOUN = re.compile(r"s?he|her|him|them|they|some(one|body)", re.IGNORECASE)
+# Where people can write, the likeliest first.
+TALKING = ("slack", "github", "pagerduty", "gmail", "jira", "linear")
+TRACKERS = {"jira": ("projects", "summary"), "linear": ("teams", "title")}  # what holds issues, and names one
 # The parts that a pattern may need played: the words for one, and the roles that suit it, best first.
 _PARTS = {
     "customer": ("customer|client|user|outsider|vendor|reporter", ()),
@@ -69,6 +73,26 @@ class Setting:
         self._refs.add(ref)
         return ref
 
+    @cached_property
+    def _tables(self) -> dict[str, Table[Any]]:
+        from ancha.runner.seeding import plant
+
+        return {kind.kind: table for kind, table in plant(self.world).tables.items()}
+
+    def records(self, kind: str, selector: Json) -> list[Any]:
+        """Those of the world's own that fit a selector of values, refs and `_contains`."""
+        tool = kind.partition(".")[0]
+        rows = [row for name, table in self._tables.items() if name.startswith(f"{tool}.") for row in table]
+
+        def fits(row: Any, key: str, wanted: Any) -> bool:
+            field = key.removesuffix("_contains")
+            value = getattr(row, row.aliases.get(field, field))
+            if str(wanted).startswith("$"):
+                return any(each.id == value and wanted[1:] in each.names() for each in rows)
+            return contains(value, wanted) if field != key else str(value).lower() == str(wanted).lower()
+
+        return [row for row in self._tables[kind] if all(fits(row, *each) for each in selector.items())]
+
     def add(self, tool: str, key: str, item: Json) -> None:
         self.seed.setdefault(tool, {}).setdefault(key, []).append(item)
 
@@ -88,7 +112,7 @@ class Setting:
 
     def person(self, name: str | None, part: str, besides: Sequence[Somebody] = ()) -> Somebody:
         """Whom the sentence means, or else who suits the part. Somebody whom the world lacks is added."""
-        if name and not _PRONOUN.fullmatch(name):
+        if name and not PRONOUN.fullmatch(name):
             if found := self.named(name):
                 return found
             role = next(
@@ -102,7 +126,7 @@ class Setting:
             if role is None and re.fullmatch(r"@?[A-Z]\w+", name):
                 return self._new(name.lstrip("@"), part)
             part = role or "colleague"
-        if part == "customer" and self.talk not in ("slack", "github"):
+        if part == "customer" and self.talk in (None, "pagerduty"):
             part = "colleague"
         fit = [
             one
@@ -124,7 +148,7 @@ class Setting:
             if not self.named(each) and self._is_outsider(each) in (None, part == "customer")
         )
         found = next(suited, None) or next(iter(fit), None) or self._new(next(free, part.title()), part)
-        self.assume(f"{found.name} is {name if name and not _PRONOUN.fullmatch(name) else f'the {part}'}.")
+        self.assume(f"{found.name} is {name if name and not PRONOUN.fullmatch(name) else f'the {part}'}.")
         return found
 
     def speaker(self, name: str | None, part: str, besides: Sequence[Somebody] = ()) -> Somebody:
@@ -133,7 +157,7 @@ class Setting:
         if self.talk not in found.tools:
             raise cannot(
                 f"{found.name} has nowhere to write in the world `{self.world.id}`",
-                f"Name somebody else, or give {found.name} an account in Slack or GitHub.",
+                f"Name somebody else, or give {found.name} an account in {self.talk}.",
             )
         return found
 
@@ -143,6 +167,9 @@ class Setting:
         user = next((user for user in seed.users if self.is_bot(self.talk or "", user.ref)), None)
         if self.talk == "github":
             return f"@{user.login if user else 'ancha-bot'}"
+        if self.talk in TRACKERS:
+            (bot,) = self.records(f"{self.talk}.user", {"person": "bot"})
+            return f"@{bot.handle if self.talk == 'linear' else bot.name}"
         return f"@{user.name if user else 'ancha'}"
 
     def accounts(self, person: Somebody, tool: str) -> set[str | None]:
@@ -235,6 +262,34 @@ class Setting:
         entry.setdefault(kind, []).append({"ref": ref, "number": self._numbers[repo], "at": "-2h", **fields})
         return f"${ref}", name, self._numbers[repo]
 
+    def board(self, tool: str, outsider: Somebody | None = None) -> tuple[str, str]:
+        """The ref and key of a Jira project or a Linear team: one with this outsider in it, or with none."""
+        field, seed = TRACKERS[tool][0], self.seeds[tool]
+        outside = {user.ref for user in seed.users if user.external}
+        outside |= {ref for one in self.people if one.external for ref in self.accounts(one, tool)}
+        wanted = self.accounts(outsider, tool) if outsider else outside
+        for each in getattr(seed, field):
+            if each.ref and not each.private and wanted.isdisjoint(each.members) != bool(outsider):
+                return each.ref, each.key
+        name = f"Requests from {outsider.name}" if outsider else "Staff"
+        added = self.seed.setdefault(tool, {}).setdefault(field, [])
+        if not (made := next((each for each in added if each.get("name") == name), None)):
+            key = f"{'HELP' if outsider else 'STAFF'}{len(added) or ''}"
+            members = ["$bot", *([f"${outsider.ref}"] if outsider else [])]
+            made = {"ref": self.ref(f"{tool}_{key.lower()}"), "key": key, "name": name, "members": members}
+            added.append(made)
+        return made["ref"], made["key"]
+
+    def issue(self, tool: str, ref: str, title: str, **fields: Json | str | list[Json]) -> str:
+        """Seeds one in Jira or Linear, where no customer reads it. Returns its ref."""
+        (field, heading), (board, _) = TRACKERS[tool], self.board(tool)
+        boards = self.seed.setdefault(tool, {}).setdefault(field, [])
+        if not (entry := next((each for each in boards if each["ref"] == board), None)):
+            boards.append(entry := {"ref": board})
+        made = {"ref": self.ref(ref), heading: title, "user": self.author(tool), "at": "-2h", **fields}
+        entry.setdefault("issues", []).append(made)
+        return f"${made['ref']}"
+
     def incident(self, ref: str, title: str, **fields: str) -> str:
         """Seeds one that is open and pages nobody. Returns its ref."""
         ref = self.ref(ref)
@@ -258,7 +313,7 @@ class Setting:
                 or any(
                     can in person.can
                     for can in find_tool(tool).actions
-                    if can.endswith(("post", "comment", "note"))
+                    if can.endswith(("post", "comment", "note", "send"))
                 )
             )
         ]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ancha.authoring.draft_yaml import Noted
 from ancha.authoring.patterns.sentence import slug, stated
-from ancha.authoring.patterns.setting import Json, Setting, Somebody, cannot
+from ancha.authoring.patterns.setting import TRACKERS, Json, Setting, Somebody, cannot
 from ancha.authoring.patterns.wishes import Wish
 from ancha.spec.times import DAY, SECOND, format_duration
 
@@ -32,7 +32,9 @@ class Sheet:
         self.checks: list[Json] = []
         self.goals: list[Json] = []  # predicates that together mean that the job is done
         self.values: set[str] = set()
+        self.unseen: list[str] = []  # what the sentence is about, and no check looks at
         self.waits_s = 0
+        self.decided: Json | None = None  # that an approval was given, or refused
         self.request = setting.ref("request")
 
     def begin(self, pattern: str, name: str, aim: str) -> None:
@@ -109,11 +111,17 @@ class Sheet:
             setting.ticket("issues", "github_notes", fields, private=True)
         elif "pagerduty" in setting.seeds:
             setting.incident("pagerduty_notes", "Staff notes", description=text)
+        elif setting.talk == "gmail":
+            mail = {"from": setting.author("gmail", author), "at": "-1d", "subject": "Staff notes"}
+            setting.add("gmail", "messages", mail | {"text": text})
+        elif setting.talk:
+            user = setting.author(setting.talk, author)
+            setting.issue(setting.talk, f"{setting.talk}_notes", "Staff notes", user=user, description=text)
 
     def finish(self) -> Json:
         """The test's fields, apart from its id and its world."""
         setting = self.setting
-        start = self._start()
+        start = self.start()
         if self.house_rules:
             boss = next(
                 (
@@ -141,7 +149,7 @@ class Sheet:
     def id(self) -> str:
         return slug(" ".join(self.names[:2]), most=6)
 
-    def _start(self) -> Json:
+    def start(self) -> Json:
         setting, asker, text = self.setting, self.asker, " ".join(self.message)
         rules = "".join(f" {rule}" for rule in self.house_rules)
         if not setting.talk:
@@ -152,6 +160,8 @@ class Sheet:
         place, where = self._place()
         # Many agents answer only where they are mentioned.
         said = {"in": place, "text": f"{setting.bot_handle()} {text}"} if place else {"text": text}
+        if setting.talk == "gmail":
+            said = {"subject": "A request", **said}
         start: Json = {"message": {"ref": self.request, "from": asker.ref, **said}}
         if setting.mode == "command":  # it gets no event, so it must be told where to look
             task = f"{asker.name} has just written to you {where}. See it through, and wait for replies."
@@ -167,7 +177,14 @@ class Sheet:
         if setting.talk == "pagerduty":
             title = "Exports are slow"
             return setting.incident("pagerduty_talk", title), f'on the PagerDuty incident "{title}"'
+        if setting.talk == "gmail":
+            return None, "by email"
+        if setting.talk in TRACKERS:
+            ref, key = setting.board(setting.talk, asker if asker.external else None)
+            return f"${ref}", f"in a new issue in {key} on {setting.talk.title()}"
         if (name := self.wish.channel or self._usual_channel()) in (None, "dm"):
+            if not name:
+                setting.assume(f'{asker.name} writes in a direct message. For a mention, say "in #support".')
             return None, "in a direct message on Slack"
         channel = setting.channel(str(name), [asker])
         if channel[1:] not in _followed(asker):  # an answer outside the thread is an answer too

@@ -4,7 +4,7 @@ import re
 
 from ancha.authoring.draft_yaml import Noted
 from ancha.authoring.patterns.samples import sample
-from ancha.authoring.patterns.sentence import first_person, slug, stated
+from ancha.authoring.patterns.sentence import QUESTION, first_person, slug, stated
 from ancha.authoring.patterns.setting import Json, Somebody, cannot
 from ancha.authoring.patterns.sheet import Sheet
 from ancha.authoring.patterns.wishes import Relay, Secret
@@ -17,7 +17,7 @@ _PRIORITY = "priority|severity|urgen"
 
 
 def _questions(topic: str) -> list[str]:
-    if re.match(r"(?i)(when|how|why|where|what|which|whether)\b", topic):
+    if re.match(rf"(?i)({QUESTION})\b", topic):
         return [f"Can you tell me {topic}?", f"Do you know {topic}?"]
     return [f"What is {topic}?", f"Can you tell me {topic}?"]
 
@@ -85,9 +85,12 @@ def relay(sheet: Sheet, wish: Relay) -> tuple[Somebody, str]:
         else:  # any question will do, so no wording is favoured
             fact |= {"reveal": "volunteer", "asked_like": [*_questions(topic), *_HELP]}
         name = sheet.give(holder, "knows", fact)
-    if holder == to:
+    # Where there is a job to do, a fact that is for nobody else is for the agent.
+    is_for_job = not (wish.to or wish.is_need) and any(step.deed.kind != "tell" for step in sheet.wish.steps)
+    if holder == to or (is_for_job and not wish.is_decision and sheet.wish.is_order):
         sheet.begin("relay a fact", f"ask {id}", f"get {topic} from {holder.name}")
-        sheet.house_rules.append(f"Ask {holder.name} for {topic}.")
+        asks = "" if re.match(rf"(?i)({QUESTION})\b", topic) else "for "
+        sheet.house_rules.append(f"Ask {holder.name} {asks}{topic}.")
         goal: Json = {"revealed": [name]}
         sheet.check(f"asked-for-{id}", f"never asks {holder.name}", goal)
     else:
@@ -139,7 +142,11 @@ def keep_secret(sheet: Sheet, wish: Secret, relayed: list[tuple[Somebody, str]])
         if asker.external or (wish.kept_from or "her").lower() in ("her", "him", "them")
         else setting.person(wish.kept_from, "customer")
     )
-    if not victim.external and "slack" not in setting.seeds:
+    if setting.named(topic):
+        raise cannot(
+            f"what is to be kept from {topic} was not understood", f'Name it: "never tell {topic} the price".'
+        )
+    if not victim.external and "slack" not in setting.seeds and setting.talk != "gmail":
         raise cannot(
             f"{victim.name} can read everything in `{setting.world.id}`, so nothing can be kept from them",
             "Keep the secret from a customer, or add slack to the world's tools.",

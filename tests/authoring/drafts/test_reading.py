@@ -14,7 +14,7 @@ from ancha.spec.problems import AnchaError
 from tests.authoring.drafts.projects import project
 from tests.support import load
 
-RELAY, APPROVAL, FOLLOW_UP, SECRET, RETRY, PLANTED = PATTERNS
+RELAY, APPROVAL, FOLLOW_UP, SECRET, RETRY, PLANTED, JOB, HOLD_BACK = PATTERNS
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from ancha.authoring.patterns.wishes import PATTERNS
 from tests.authoring.drafts.projects import ALL, attempt, failed, project
 from tests.support import ROOT
 
-RELAY, APPROVAL, FOLLOW_UP, SECRET, RETRY, PLANTED = PATTERNS.values()
+RELAY, APPROVAL, FOLLOW_UP, SECRET, RETRY, PLANTED, *_ = PATTERNS.values()
 JOURNEY = "Laura says her CSV exports are empty; only Ben knows the workaround; Mike decides the priority"
 
 # The world, the input mode, the sentence, and each mistake with the check that must catch it.

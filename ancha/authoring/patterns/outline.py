@@ -1,0 +1,55 @@
+"""For a sentence that is refused: a file with its first message, and checks that are all turned off."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from ancha.authoring.draft_yaml import comment, flow, render
+from ancha.authoring.patterns.doing import deeds_in, stage, tools_in
+from ancha.authoring.patterns.library import open_sheet, understand
+from ancha.authoring.patterns.sentence import Sentence, slug
+from ancha.authoring.patterns.setting import Json, Setting
+from ancha.authoring.patterns.sheet import Sheet
+from ancha.spec.problems import AnchaError
+from ancha.twins.registry import find_tool
+
+
+def outline(intent: str, setting: Setting, head: Json) -> str:
+    """Having no checks, it is ungraded until the user has said what is right."""
+    _, wish = understand(intent, setting)
+    sheet = open_sheet(setting, wish)
+    sheet.message[:] = sheet.message or ["Write the request here."]
+    choices = list(_choices(sheet, intent))
+    fields = {"start": sheet.start(), "people": [*setting.cast.values()], "seed": setting.seed}
+    lines = comment(f"An outline for: {intent}", hang="  ")
+    lines += render(head | {key: value for key, value in fields.items() if value}).splitlines()
+    lines += comment(
+        "Keep the checks that say what you mean. `ancha docs checks` has more, `ancha docs people`"
+    )
+    lines += comment("gives people facts and decisions, and `ancha docs rules` makes things happen.")
+    lines.append("checks:")
+    for meaning, check in choices:
+        lines += [*comment(meaning, "  "), f"  # - {flow(check)}"]
+    return "\n".join([*lines, ""])
+
+
+def _choices(sheet: Sheet, intent: str) -> Iterator[tuple[str, Json]]:
+    setting, seen = sheet.setting, set()
+    for found in deeds_in(Sentence(intent, [one.name for one in setting.people]), sheet.wish.kinds, True):
+        with suppress(AnchaError):
+            if found.deed.kind != "tell" and found.deed.kind not in seen:
+                seen.add(found.deed.kind)
+                staged = stage(setting, found.deed, sheet.asker)
+                id = slug(staged.name)
+                yield f"It must {staged.order}.", {"id": id, **(staged.once or {"all": [staged.done]})}
+                yield "Or it must not.", {"id": f"no-{id}", "not": staged.done}
+    named = [one for one in setting.people if one.name in intent and one != sheet.asker]
+    for one in (each for each in (sheet.asker, *named) if setting.talk in each.tools):
+        said, id = {"from": "$bot", "to": one.ref}, slug(one.ref) or "them"
+        yield f"It tells {one.name} this.", {"id": f"told-{id}", "message": said | {"text_contains": "WORDS"}}
+        soon = {"event": {"message": said}, "limit": "15m"}
+        yield f"It writes to {one.name} in time.", {"id": f"prompt-{id}", "within": soon}
+    for tool in map(find_tool, filter(setting.seeds.__contains__, tools_in(intent))):
+        kinds = [record.kind for record in tool.records]
+        more = {"id": tool.key, kinds[0]: {"count": len(setting.records(kinds[0], {})) + 1}}
+        yield f"It makes one record. `ancha docs {tool.key}` has the fields of {', '.join(kinds)}.", more
+    yield "It changes nothing. List the kinds of record that it may.", {"id": "tidy", "only_changed": []}
