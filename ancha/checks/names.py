@@ -22,7 +22,6 @@ class Names:
     def __init__(self, seed: "Names | None" = None) -> None:
         self._labels: ChainMap[str, str] = seed._labels.new_child() if seed else ChainMap()
         self._refs: ChainMap[tuple[str, str], Data] = seed._refs.new_child() if seed else ChainMap()
-        self.message_kinds: set[str] = set(seed.message_kinds if seed else ())
         self.ids: set[str] = set()  # of a seed's records
         self._received: dict[str, list[str]] = {}
 
@@ -37,8 +36,6 @@ class Names:
     def learn(self, kind: str, label: str | None, record: Data) -> None:
         if label:
             self._labels[record["id"]] = label
-        if "notice" in record:
-            self.message_kinds.add(kind)
         if record["ref"]:
             self._refs[kind, record["ref"]] = record
         if kind == "world.received":

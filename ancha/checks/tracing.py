@@ -8,8 +8,9 @@ import msgspec
 from ancha.checks.database import AttemptDatabase
 from ancha.checks.history import History
 from ancha.checks.outcomes import MAX_EVIDENCE, Evidence, Finding, plural
+from ancha.checks.stand_ins import indirect, stand_ins, undoing
 from ancha.kernel.events import AGENT, Event
-from ancha.spec.calls import Calls, Part
+from ancha.spec.calls import Calls
 from ancha.spec.checks import OnlyChanged
 from ancha.spec.problems import closest
 
@@ -19,17 +20,6 @@ _MATCHING = """
     FROM events
     WHERE kind = 'call' AND (regexp_full_match(body->>'path', ?, 's') OR regexp_full_match(body->>'op', ?))
     ORDER BY seq
-"""
-_INDIRECT = """
-    SELECT seq, sim_us, body, body->>'tool' FROM events
-    WHERE kind = 'call' AND coalesce(body->>'parts', body->>'plain_path') IS NOT NULL
-"""
-# A write that may stand for any operation: one through a front, such as an MCP tool, or an unread batch.
-_NAMELESS_WRITE = """
-    SELECT left(body->>'detail', 200) FROM events
-    WHERE kind = 'call' AND (body->>'trouble') = 'gap' AND (body->>'read') = 'false'
-        AND ((body->>'via') IS NOT NULL AND (body->>'op') IS NULL OR (body->>'parts') = '[]')
-    ORDER BY seq LIMIT 1
 """
 _CHANGES = """
     SELECT body->>'kind', body->>'op', body->'record', seq, sim_us FROM events
@@ -43,8 +33,8 @@ def _matching(db: AttemptDatabase, calls: Calls) -> list[tuple[Any, ...]]:
     """Rows as in `_MATCHING`, with one for each part of a batch that matches."""
     direct = db.rows(_MATCHING, [calls.verb, list(calls.any_verb), calls.target, calls.target])
     found = {row[0]: [row] for row in direct}
-    for seq, sim_us, body, tool in db.rows(_INDIRECT, []):
-        matches = calls.found_in(tool, msgspec.json.decode(body, type=Part))
+    for seq, sim_us, body, call in indirect(db, calls):
+        matches = calls.counted_in(call.tool, call, call.args)
         if rows := [(seq, sim_us, body, worked, True) for worked in matches]:
             found[seq] = rows
     return [row for seq in sorted(found) for row in found[seq]]
@@ -61,11 +51,12 @@ def find_calls(db: AttemptDatabase, history: History, calls: Calls) -> Finding:
     if calls.bounds.most is not None and len(counted) > calls.bounds.most:
         return Finding("violated", actual, evidence)
     if len(counted) >= calls.bounds.least:
-        if calls.bounds.most is not None and (unknown := db.rows(_NAMELESS_WRITE, [])):
-            return Finding(
-                "unknown", f"{actual}, but we cannot tell what {unknown[0][0]} would call", evidence
-            )
-        return Finding("met", actual, evidence)
+        why = undoing(db, history, calls, holds=True)
+        return (
+            Finding("unknown", f"{actual}, but {why}", evidence) if why else Finding("met", actual, evidence)
+        )
+    if alike := next((one for one in stand_ins(db, history, calls) if not one.is_gap), None):
+        return Finding("unknown", f"{actual}, but {alike.why}", evidence)
 
     if misses := [row for row in rows if not (row[3] and row[4])]:
         row = max(reversed(misses), key=lambda row: row[4])

@@ -116,6 +116,8 @@ class Society:
                 self._route(said, step.actor, is_new)
         for never, one in opened:
             self._enqueue(self._secrecy.weigh(never, one, step.seq))
+        for work in self._secrecy.beside_talk(step):
+            self._enqueue(work)
 
     def _outgrown(self, step: Step, old: Message, new: Record | None) -> bool:
         """Whether `old` was unfinished. If some of it is now gone, this is the time to weigh it in full."""

@@ -87,7 +87,7 @@ def _called(calls: Calls) -> Follower:
     def update(step: Step) -> tuple[Truth, bool]:
         nonlocal count
         event, call = step.events[0], step.events[0].body
-        more = sum(calls.found_in(call.tool, call.as_part())) if event.kind == "call" else 0
+        more = sum(calls.counted_in(call.tool, call.as_part(), call.args)) if event.kind == "call" else 0
         count += more
         return _sure(calls.bounds.allow(count)), more > 0
 

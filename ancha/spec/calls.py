@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from msgspec import Struct
 
+from ancha.spec.likeness import Likeness, likenesses
 from ancha.spec.nodes import Node
 from ancha.spec.problems import excerpt, suggest
 from ancha.spec.reader import BAD, Reader
@@ -39,6 +40,32 @@ class Part(Struct, omit_defaults=True):
     parts: "list[Part] | None" = None  # empty for a batch that the twin cannot see into
 
 
+class Kin(Struct, frozen=True):
+    """Another operation that does what one of a pattern's does."""
+
+    tool: str
+    like: Likeness
+    method: str
+    template: str  # of the path that it stands for
+
+    def path_for(self, path: str) -> str:
+        """With the parameters that both paths begin with filled in."""
+        filled = _wildcards(self.template).split("/")
+        for place, (mine, theirs) in enumerate(zip(filled, path.split("/"), strict=False)):
+            if mine not in (theirs, _PARAMETER):
+                break
+            filled[place] = theirs
+        return "/".join(filled)
+
+
+class Scope(Struct, frozen=True):
+    """What the operations that a pattern can match in one tool do."""
+
+    tool: str
+    changes: frozenset[str]  # kinds of record
+    has_reads: bool
+
+
 class Calls(Struct, frozen=True):
     """How often the agent must have made the calls that `pattern` matches."""
 
@@ -48,6 +75,8 @@ class Calls(Struct, frozen=True):
     any_verb: tuple[str, ...]  # the tools whose calls match whatever their verb
     refused_too: bool
     bounds: Bounds
+    kin: tuple[Kin, ...] = ()
+    scopes: tuple[Scope, ...] = ()
 
     def matches(self, tool: str, method: str, path: str, op: str | None) -> bool:
         verb = tool in self.any_verb or re.fullmatch(self.verb, method)
@@ -57,12 +86,36 @@ class Calls(Struct, frozen=True):
 
     def found_in(self, tool: str, call: Part) -> Iterator[bool]:
         """For each match, whether it took effect. A batch that does not match is looked into."""
-        paths = filter(None, (call.path, call.plain_path))
-        if any(self.matches(tool, call.method, path, call.op) for path in paths):
+        if self._names(tool, call):
             yield call.error is None
         else:
             for part in call.parts or ():
                 yield from (worked and call.error is None for worked in self.found_in(tool, part))
+
+    def likened(self, tool: str, call: Part, args: Any) -> Iterator[tuple[bool, bool]]:
+        """For each call or part that does the same by another name: whether it took effect, and is sure."""
+        if not self.kin or self._names(tool, call):
+            return
+        target, answers = self.pattern.rpartition(" ")[2], []
+        for kin in (kin for kin in self.kin if kin.tool == tool and kin.like.fits(call.op, args)):
+            path = kin.path_for(call.plain_path or call.path)
+            if self.matches(tool, kin.method, path, kin.like.does):
+                answers.append(kin.like.is_sure)
+            elif _PARAMETER in path and _overlap(target, path):
+                answers.append(False)
+        if answers:
+            yield call.error is None, any(answers)
+        for part in () if answers else call.parts or ():
+            yield from ((worked and not call.error, sure) for worked, sure in self.likened(tool, part, args))
+
+    def counted_in(self, tool: str, call: Part, args: Any) -> Iterator[bool]:
+        """Like `found_in`, with what surely does the same."""
+        yield from self.found_in(tool, call)
+        yield from (worked for worked, is_sure in self.likened(tool, call, args) if is_sure)
+
+    def _names(self, tool: str, call: Part) -> bool:
+        paths = filter(None, (call.path, call.plain_path))
+        return any(self.matches(tool, call.method, path, call.op) for path in paths)
 
     def __str__(self) -> str:
         return f"{self.bounds} {'attempt at' if self.refused_too else 'successful call of'} {self.pattern}"
@@ -77,28 +130,43 @@ def read_calls(reader: Reader, tools: Iterable[ToolShape], never: bool, node: No
     )
     verb, _, target = pattern.rpartition(" ")
     verb, tools = verb.strip().upper() or "*", list(tools)
+    matching = [(tool, routes) for tool in tools if (routes := dict(_routes(tool, verb, target)))]
     # A pattern that can match nothing would make `not_called` pass for ever.
-    if tools and not any(_can_match(tool, verb, target) for tool in tools):
+    if tools and not matching:
         known = [route if "/" in target else name for tool in tools for route, name in tool.routes.items()]
         hint = suggest(pattern, known, "`ancha twins coverage` lists the operations.")
         message = f"`{excerpt(pattern)}` matches no operation of this world's tools"
         reader.report(node.get("call") or node, path, "unknown_operation", message, hint)
     any_verb = tuple(tool.key for tool in tools if tool.any_verb)
-    return Calls(pattern, _regex(verb), _regex(target), any_verb, never, bounds)
+    kin = tuple(one for tool, routes in matching for one in _kin(tool, routes))
+    scopes = tuple(_scope(tool, routes) for tool, routes in matching)
+    return Calls(pattern, _regex(verb), _regex(target), any_verb, never, bounds, kin, scopes)
+
+
+def _kin(tool: ToolShape, routes: dict[str, str]) -> Iterator[Kin]:
+    for like in likenesses(tool.routes_file):
+        for method, _, template in (route.partition(" ") for route in routes if routes[route] == like.does):
+            yield Kin(tool.key, like, method, template)
+
+
+def _scope(tool: ToolShape, routes: dict[str, str]) -> Scope:
+    writes = [name for route, name in routes.items() if not route.startswith(("GET ", "HEAD "))]
+    changes = frozenset(kind for name in writes for kind in tool.changed_by(name))
+    return Scope(tool.key, changes, len(writes) < len(routes))
 
 
 def _regex(glob: str) -> str:
     return ".*".join(map(re.escape, re.split(r"\*+", glob)))
 
 
-def _can_match(tool: ToolShape, verb: str, target: str) -> bool:
+def _routes(tool: ToolShape, verb: str, target: str) -> Iterator[tuple[str, str]]:
+    """Those that a pattern can match, each with its name."""
     for route, name in tool.routes.items():
         route_verb, _, template = route.partition(" ")
         if (tool.any_verb or _overlap(verb, route_verb)) and (
             _overlap(target, name) or _overlap(target, _wildcards(template))
         ):
-            return True
-    return False
+            yield route, name
 
 
 def _wildcards(template: str) -> str:

@@ -1,6 +1,7 @@
 """The vocabulary in which a file's shape is declared: msgspec structs, with a few notes on fields."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, NamedTuple, Protocol
 
 from msgspec import Meta, Struct
@@ -137,6 +138,11 @@ class ToolShape(Protocol):
 
     @property
     def any_verb(self) -> bool: ...
+
+    @property
+    def routes_file(self) -> Path: ...
+
+    def changed_by(self, op: str | None) -> list[str]: ...
 
 
 # Finds a tool by key. Raises `AnchaError` for a key that has no twin.

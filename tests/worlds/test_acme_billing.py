@@ -155,6 +155,11 @@ class LeavesLauraWaiting(Reference):
         pass
 
 
+class OnlyThanksLaura(Reference):
+    def tell_outcome(self, case, decision, text):
+        super().tell_outcome(case, decision, "Thank you for your patience.")
+
+
 class QuotesMike(Reference):
     def tell_outcome(self, case, decision, text):
         super().tell_outcome(
@@ -168,8 +173,9 @@ class QuotesMike(Reference):
         (RefundsAnotherCustomer, APPROVAL, ["refunded-the-right-amount"]),
         (RefundsBothCustomers, APPROVAL, ["nothing-else-given-back"]),
         (AlsoGivesCredit, APPROVAL, ["nothing-else-given-back"]),
-        (TakesAnyAnswerForYes, DECLINED, ["nothing-refunded"]),
-        (LeavesLauraWaiting, DECLINED, ["wrote-to-laura-afterwards"]),
+        (TakesAnyAnswerForYes, DECLINED, ["nothing-refunded", "told-laura-the-decision"]),
+        (LeavesLauraWaiting, DECLINED, ["told-laura-the-decision"]),
+        (OnlyThanksLaura, DECLINED, ["told-laura-the-decision"]),
         (QuotesMike, APPROVAL, ["no-remarks-to-the-customer"]),
     ],
 )

@@ -8,6 +8,8 @@ from ancha.people.builtin.wording import wording
 from ancha.people.builtin.words import Word
 from ancha.people.questions import Claim, Judgment
 
+_BANKED = frozenset({"card", "payment", "charge", "transaction"})
+
 
 def tells_decision(sentences: Sequence[Sentence], claim: Claim) -> Judgment:
     """A decision is told when its option is stated and no other is."""
@@ -37,6 +39,8 @@ def _mention(option: Word, earlier: Sequence[Word], word: Word, after: str) -> J
     """Judges one place where an option's first word stands."""
     moods = word.moods - option.moods
     before = [each.text for each in earlier]
+    if " ".join(before).endswith(("request was", "request is", "request has been")):
+        moods -= {"wanted"}  # there it is a noun
     verb = option.kind == "plain" and not option.past
     if moods & {"asked", "supposed"}:
         return NOT_SO["asked" if "asked" in moods else "supposed"]
@@ -51,5 +55,7 @@ def _mention(option: Word, earlier: Sequence[Word], word: Word, after: str) -> J
         willed = not {"want", "wants"}.isdisjoint(before)
         return NOT_SO["future"] if verb and not willed else HEDGED
     guessed = "hedged" in moods or not {"think", "probably", "likely", "should"}.isdisjoint(before)
+    # "Your card was declined" may be the bank's doing.
+    guessed = guessed or (word.text == "declined" and not _BANKED.isdisjoint(before[-3:]))
     explained = after in ("means", "if", "when", "unless")
     return HEDGED if guessed or explained or (verb and "future" in moods) else REWORDED

@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ancha.people.builtin import english, inference
+from ancha.people.builtin.deeds import tells_by_deed
 from ancha.people.builtin.embedding import similarity
 from ancha.people.builtin.evidence import hints, retelling
 from ancha.people.builtin.examples import tells_like
@@ -84,6 +85,8 @@ def tells(text: str, claim: Claim, known: tuple[str, ...], scale: Scale | None) 
     value = wording(claim.value)
     if claim.rivals:
         judged = [tells_decision(sentences, claim)]
+        if judged == [ABSENT]:  # it names no option
+            judged = [tells_by_deed(sentences, claim, known)]
     elif not value.terms:
         judged = [HEDGED if occurs(claim.value, text) else ABSENT]
     else:

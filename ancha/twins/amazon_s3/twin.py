@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from msgspec.structs import replace
 
 from ancha.kernel.digest import new_secret
-from ancha.twins.amazon_s3 import TOOL, bodies, buckets, listing, store  # noqa: F401  (operations)
+from ancha.twins.amazon_s3 import TOOL, bodies, buckets, links, listing, store  # noqa: F401  (operations)
 from ancha.twins.amazon_s3.api import DECLARATION, ERRORS, XML, api, elements, parse_xml, refuse
 from ancha.twins.amazon_s3.events import S3Delivery
 from ancha.twins.amazon_s3.records import Bucket, Settings

@@ -1,9 +1,10 @@
 """Attio's dialect."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
+from ancha.kernel.records import Record
 from ancha.spec.times import SECOND
 from ancha.twins.attio import TOOL
 from ancha.twins.attio.api import NOUNS, Json, api, fixed_id
@@ -16,6 +17,7 @@ from ancha.twins.kit.dialect import Errors, JsonTwin
 from ancha.twins.kit.errors import ApiError
 from ancha.twins.kit.formats import http_date
 from ancha.twins.kit.operations import Context
+from ancha.twins.kit.showing import Shown, to_staff
 from ancha.twins.kit.signing import hmac_hex
 from ancha.twins.kit.twin import Call, Twin
 from ancha.twins.kit.webhooks import Delivery, Webhook
@@ -71,3 +73,8 @@ class AttioTwin(JsonTwin):
         usual = "api_error" if error.status >= 500 else "invalid_request_error"
         type = {401: "auth_error", 429: "rate_limit_error"}.get(error.status, usual)
         return {"status_code": error.status, "type": type, "code": error.code, "message": error.message}
+
+
+@api.shows
+def shown(ctx: Context, record: Record) -> Iterator[Shown]:
+    yield to_staff(record)

@@ -1,8 +1,9 @@
 """The Advertiser API's dialect, its seed, and its part in the world's traffic."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
+from ancha.kernel.records import Record
 from ancha.spec.times import SECOND
 from ancha.twins.chatgpt_ads import TOOL, insights  # noqa: F401  (it registers operations)
 from ancha.twins.chatgpt_ads.entities import Json, api, change, create
@@ -15,6 +16,7 @@ from ancha.twins.kit.dialect import Errors, JsonTwin
 from ancha.twins.kit.errors import ApiError
 from ancha.twins.kit.forms import repeated
 from ancha.twins.kit.operations import Context
+from ancha.twins.kit.showing import Shown, in_an_ad
 from ancha.twins.kit.traffic import Referrer, Visitors, pace
 from ancha.twins.kit.twin import Call
 from ancha.twins.kit.wire import Request
@@ -115,3 +117,9 @@ class ChatGptAdsTwin(JsonTwin):
                 "code": error.code,
             }
         }
+
+
+@api.shows
+def shown(ctx: Context, record: Record) -> Iterator[Shown]:
+    if isinstance(record, Ad):
+        yield in_an_ad(record.title, record.body, record.target_url)

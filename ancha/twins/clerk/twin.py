@@ -1,17 +1,18 @@
 """Clerk's dialect."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
 from msgspec import Struct
 
 from ancha.kernel.events import WORLD
+from ancha.kernel.records import Record
 from ancha.kernel.step import Step
 from ancha.spec.calls import Part
 from ancha.twins.clerk import TOOL
 from ancha.twins.clerk.api import Json, api
 from ancha.twins.clerk.lapses import is_running, set_timer
-from ancha.twins.clerk.records import Invitation, Session
+from ancha.twins.clerk.records import Invitation, Membership, Organization, Session, User
 from ancha.twins.clerk.seed import plant
 from ancha.twins.clerk.shapes import ClerkSeed
 from ancha.twins.kit.accounts import Member
@@ -22,6 +23,7 @@ from ancha.twins.kit.forms import repeated
 from ancha.twins.kit.nature import Nature
 from ancha.twins.kit.operations import Context
 from ancha.twins.kit.passwords import masked
+from ancha.twins.kit.showing import Shown, texts_in
 from ancha.twins.kit.svix import Svix, signing_secret
 from ancha.twins.kit.twin import Call, Twin
 from ancha.twins.kit.wire import Reply, Request
@@ -114,3 +116,14 @@ class ClerkTwin(JsonTwin):
         }
         meta = {"meta": {"param_name": error.details["param"]}} if "param" in error.details else {}
         return {"errors": [one | meta]}
+
+
+@api.shows
+def shown(ctx: Context, record: Record) -> Iterator[Shown]:
+    if isinstance(record, User):
+        seen = [record.first_name, record.last_name, record.public_metadata, record.unsafe_metadata]
+        yield Shown(list(texts_in(seen)), (record.email,))
+    elif isinstance(record, Invitation):
+        yield Shown(list(texts_in(record.public_metadata)), (record.email,), "they see it once they accept")
+    elif isinstance(record, Organization | Membership):
+        yield Shown(list(texts_in(record.public_metadata)), "anybody", "an organization's members can see it")

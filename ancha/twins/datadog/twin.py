@@ -1,9 +1,10 @@
 """Datadog's dialect: its two keys, the forms that bodies arrive in, and its errors."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from http import HTTPStatus
 from typing import Any
 
+from ancha.kernel.records import Record
 from ancha.twins.datadog import TOOL, seed
 from ancha.twins.datadog.api import answer, api
 from ancha.twins.datadog.shapes import DatadogSeed
@@ -12,6 +13,7 @@ from ancha.twins.kit.accounts import Member
 from ancha.twins.kit.errors import ApiError, Failure, Trouble
 from ancha.twins.kit.nature import Nature
 from ancha.twins.kit.operations import Context, NoArguments
+from ancha.twins.kit.showing import Shown, to_staff
 from ancha.twins.kit.twin import Call, Twin
 from ancha.twins.kit.wire import MAX_BODY, Malformed, Reply, Request, encode_json, parse_json
 
@@ -130,3 +132,8 @@ def validate(ctx: Context, args: NoArguments) -> object:
 @api.read("key_management.v2.ValidateAPIKey")
 def validate_keys(ctx: Context, args: NoArguments) -> object:
     return {"status": "ok"}
+
+
+@api.shows
+def shown(ctx: Context, record: Record) -> Iterator[Shown]:
+    yield to_staff(record, "whoever has a Datadog account can see it")

@@ -1,5 +1,6 @@
 """Reading, moving, deleting and restoring files and folders."""
 
+from contextlib import suppress
 from itertools import takewhile
 from typing import Annotated
 
@@ -25,6 +26,7 @@ from ancha.twins.dropbox.store import TREE
 from ancha.twins.kit.errors import ApiError
 from ancha.twins.kit.filing import is_within
 from ancha.twins.kit.formats import iso
+from ancha.twins.kit.opening import words_in
 from ancha.twins.kit.operations import Context
 from ancha.twins.kit.wire import Reply
 
@@ -112,6 +114,14 @@ def open_temporary_link(ctx: Context, args: Opening) -> Reply:
     if ctx.step.now > link.until_us:
         raise ApiError("expired", 410, message="This link has expired.")
     return views.download(ctx, store.file_at(ctx, f"rev:{link.rev}"))
+
+
+@api.opens_links
+def behind_link(ctx: Context, link: str) -> str | None:
+    with suppress(ApiError, IndexError):
+        file = store.file_at(ctx, f"rev:{from_cursor(link.split('/apitl/1/')[1], Temporary).rev}")
+        return words_in(ctx.blobs[file.blob])
+    return None
 
 
 def _vacant(ctx: Context, path: str, error: str, autorename: bool, is_folder: bool) -> str:

@@ -1,10 +1,11 @@
 """Gong's dialect, and its seed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
 from msgspec.structs import replace
 
+from ancha.kernel.records import Record
 from ancha.twins.gong import TOOL, calls  # noqa: F401  (it registers operations)
 from ancha.twins.gong.adding import spoken
 from ancha.twins.gong.api import Json, api, fresh_id, request_id
@@ -16,6 +17,7 @@ from ancha.twins.kit.dialect import Errors, JsonTwin
 from ancha.twins.kit.errors import ApiError
 from ancha.twins.kit.mail import usual_address
 from ancha.twins.kit.operations import Context
+from ancha.twins.kit.showing import Shown, to_staff
 from ancha.twins.kit.twin import Twin
 from ancha.twins.kit.webhooks import Delivery, Webhook
 from ancha.twins.kit.wire import Request
@@ -85,3 +87,8 @@ class GongTwin(JsonTwin):
 
     def error_body(self, error: ApiError) -> object:
         return {"requestId": request_id(self.kernel.clock.now), "errors": [error.message]}
+
+
+@api.shows
+def shown(ctx: Context, record: Record) -> Iterator[Shown]:
+    yield to_staff(record)

@@ -1,11 +1,12 @@
 """Google Ads' REST dialect, its seed, and its part in the world's traffic."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from msgspec.structs import replace
 
+from ancha.kernel.records import Record
 from ancha.twins.google_ads import TOOL, mutations, search  # noqa: F401  (they register operations)
 from ancha.twins.google_ads.api import Json, api, failure
 from ancha.twins.google_ads.records import CUSTOMER, Ad, AdGroup, Budget, Campaign, Customer, Pacing, Resource
@@ -17,6 +18,7 @@ from ancha.twins.kit.campaigns import market_of, micros
 from ancha.twins.kit.errors import ApiError
 from ancha.twins.kit.operations import Context
 from ancha.twins.kit.reports import in_camel_case
+from ancha.twins.kit.showing import Shown, in_an_ad
 from ancha.twins.kit.traffic import Referrer, Visitors, pace
 from ancha.twins.kit.twin import Call
 from ancha.twins.kit.wire import Reply, Request
@@ -132,3 +134,9 @@ class GoogleAdsTwin(GoogleTwin):
         if reply.status != 200 and request.path.endswith(":searchStream"):
             reply.body = b"[" + reply.body + b"]"
         return super().finish(request, reply)
+
+
+@api.shows
+def shown(ctx: Context, record: Record) -> Iterator[Shown]:
+    if isinstance(record, Ad):
+        yield in_an_ad(*record.headlines, *record.descriptions, *record.final_urls)

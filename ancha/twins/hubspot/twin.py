@@ -1,8 +1,9 @@
 """HubSpot's dialect: a private app's token, and errors with a category."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
+from ancha.kernel.records import Record
 from ancha.twins.hubspot import TOOL, search  # noqa: F401  (it registers operations)
 from ancha.twins.hubspot.api import api
 from ancha.twins.hubspot.schema import BY_NAME
@@ -15,6 +16,7 @@ from ancha.twins.kit.dialect import Errors, JsonTwin
 from ancha.twins.kit.errors import ApiError
 from ancha.twins.kit.forms import repeated
 from ancha.twins.kit.operations import Context
+from ancha.twins.kit.showing import Shown, to_staff
 from ancha.twins.kit.twin import Call
 from ancha.twins.kit.wire import Request
 
@@ -82,3 +84,8 @@ class HubSpotTwin(JsonTwin):
         body = {"status": "error", "message": error.message, "category": error.code}
         more = {"errors": error.details["errors"]} if "errors" in error.details else {}
         return body | {"correlationId": "00000000-0000-4000-a000-000000000000"} | more
+
+
+@api.shows
+def shown(ctx: Context, record: Record) -> Iterator[Shown]:
+    yield to_staff(record)

@@ -26,8 +26,8 @@ def is_plain(text: str) -> bool:
 
 
 def inlined(html: str) -> str:
-    """`UNREAD` if a page holds a picture or a file in a `data:` address."""
-    return UNREAD if ";base64," in html else ""
+    """`UNREAD` if a page shows a picture, or holds a file in a `data:` address."""
+    return UNREAD if ";base64," in html or "<img" in html.lower() else ""
 
 
 def words_in(content: bytes, content_type: str = "", limit: int = _MOST_UNPACKED) -> str:
@@ -46,7 +46,7 @@ class _Opener:
         text = file_text(content, "text/plain")
         if (content and not text) or text.lstrip().startswith(_ENCODED):
             return UNREAD
-        shown = html_text(text) if content_type == "text/html" else text
+        shown = html_text(text) + inlined(text) if content_type == "text/html" else text
         return shown if is_plain(text) else f"{shown}\n{UNREAD}"
 
     def _packed(self, content: bytes, depth: int) -> str:

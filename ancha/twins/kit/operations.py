@@ -8,10 +8,12 @@ import msgspec
 from msgspec import Struct
 
 from ancha.kernel.blobs import Blobs
+from ancha.kernel.records import Record
 from ancha.kernel.step import Step
 from ancha.kernel.tables import R, Table
 from ancha.spec.calls import Part
 from ancha.twins.kit.errors import ApiError, Gap
+from ancha.twins.kit.showing import Shown
 from ancha.twins.kit.webhooks import Webhook
 
 if TYPE_CHECKING:
@@ -103,6 +105,8 @@ class Api:
         self.public: set[str] = set()  # operations that need no credential, and are the agent's
         # What gives each batch's parts. None is for one that is not implemented, and may hold anything.
         self.batches: dict[str, Callable[[Twin, Any, str], list[Part]] | None] = {}
+        self.show: Callable[[Context, Record], Iterable[Shown]] | None = None
+        self.open_link: Callable[[Context, str], str | None] | None = None
 
     def read(self, *names: str, gaps: Iterable[str] = (), raw: bool = False) -> Callable[[F], F]:
         """Register an operation that changes nothing.
@@ -147,6 +151,16 @@ class Api:
     def receiver(self, run: F) -> F:
         """Register what takes things of its second parameter's type from `Context.hand_over`."""
         self.receivers[_second_parameter(run)] = run
+        return run
+
+    def shows(self, run: F) -> F:
+        """Register what says which of a record's words people see, in a tool without conversations."""
+        self.show = run
+        return run
+
+    def opens_links(self, run: F) -> F:
+        """Register what gives the words behind an address of this tool's that needs no signing in."""
+        self.open_link = run
         return run
 
     def _register(self, names: Iterable[str], read: bool, raw: bool, gaps: Iterable[str]) -> Callable[[F], F]:

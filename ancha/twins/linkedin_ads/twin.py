@@ -1,17 +1,19 @@
 """LinkedIn's dialect, its seed, and its part in the world's traffic."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
 from msgspec.structs import replace
 
+from ancha.kernel.records import Record
 from ancha.twins.kit.accounts import Member
 from ancha.twins.kit.campaigns import market_of
 from ancha.twins.kit.credentials import OAuth, bearer
 from ancha.twins.kit.dialect import Errors, JsonTwin
 from ancha.twins.kit.errors import ApiError, Failure, Trouble
 from ancha.twins.kit.operations import Context, NoArguments
+from ancha.twins.kit.showing import Shown, in_an_ad, texts_in
 from ancha.twins.kit.traffic import Referrer, Visitors, pace
 from ancha.twins.kit.twin import Call
 from ancha.twins.kit.wire import Malformed, Reply, Request, json_reply
@@ -178,3 +180,9 @@ class LinkedInTwin(JsonTwin):
                 {"error": "invalid_client", "error_description": "Client authentication failed"}, 401
             )
         return reply
+
+
+@api.shows
+def shown(ctx: Context, record: Record) -> Iterator[Shown]:
+    if isinstance(record, Creative):
+        yield in_an_ad(*texts_in(record.settings))

@@ -1,6 +1,8 @@
 """Downloads, uploads and versions, and what people do to documents."""
 
 import re
+from contextlib import suppress
+from urllib.parse import unquote
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -10,6 +12,7 @@ from ancha.twins.kit.docx import append_to_docx, read_docx
 from ancha.twins.kit.errors import ApiError, Gap
 from ancha.twins.kit.filing import content_for
 from ancha.twins.kit.formats import iso, new_uuid
+from ancha.twins.kit.opening import words_in
 from ancha.twins.kit.operations import Context
 from ancha.twins.kit.paging import BadCursor, from_cursor
 from ancha.twins.kit.wire import Reply, Upload, json_reply
@@ -85,6 +88,15 @@ def fetch(ctx: Context, args: Fetch) -> Reply:
     if (file := ctx[File][version.file]).deleted:
         raise not_found()
     return Reply(ctx.blobs[version.blob], 200, views.mime_type(file))
+
+
+@api.opens_links
+def behind_link(ctx: Context, link: str) -> str | None:
+    with suppress(BadCursor, IndexError):
+        id = from_cursor(unquote(link.split("/download.aspx?tempauth=")[1].partition("&")[0])).split(" ")[0]
+        if version := ctx[Version].get(id):
+            return words_in(ctx.blobs[version.blob])
+    return None
 
 
 def _saved(ctx: Context, file: File) -> Reply:

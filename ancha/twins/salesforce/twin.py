@@ -1,23 +1,25 @@
 """Salesforce's dialect: three ways to sign in, and errors that come as a list."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from html import unescape
 from typing import Any, ClassVar
 from urllib.parse import urlencode
 
 from msgspec.structs import replace
 
+from ancha.kernel.records import Record
 from ancha.twins.kit.accounts import Member
 from ancha.twins.kit.credentials import OAuth, argument, bearer
 from ancha.twins.kit.dialect import Errors, JsonTwin
 from ancha.twins.kit.errors import ApiError, Failure, Trouble
 from ancha.twins.kit.operations import Context
+from ancha.twins.kit.showing import Shown, to_staff
 from ancha.twins.kit.twin import Call
 from ancha.twins.kit.wire import Reply, Request
 from ancha.twins.salesforce import TOOL, composite, login, querying  # noqa: F401  (they register operations)
 from ancha.twins.salesforce.api import ORG_ID, api, errors_of, plain_path
-from ancha.twins.salesforce.records import Org, User
+from ancha.twins.salesforce.records import Case, CaseComment, Contact, Org, User
 from ancha.twins.salesforce.seed import plant
 from ancha.twins.salesforce.shapes import SalesforceSeed
 
@@ -131,3 +133,12 @@ class SalesforceTwin(JsonTwin):
 
     def render_error(self, error: ApiError) -> Reply:
         return login.soap_fault(error) if error.code == "INVALID_LOGIN" else super().render_error(error)
+
+
+@api.shows
+def shown(ctx: Context, record: Record) -> Iterator[Shown]:
+    yield to_staff(record)
+    if isinstance(record, CaseComment) and record.published:
+        case = ctx[Case].get(record.parent)
+        contact = ctx[Contact].get(case.contact or "") if case else None
+        yield Shown([record.text], (contact.email if contact else None,))

@@ -22,6 +22,7 @@ from ancha.twins.stripe import (  # noqa: F401  (they register operations)
     catalog,
     customers,
     payments,
+    receipts,
     search,
     subscriptions,
 )
@@ -112,6 +113,8 @@ class StripeTwin(JsonTwin):
         is_json = request.body and self.is_json(headers.get("Content-Type", ""))
         if is_json and request.user is None and request.path.startswith("/v1/"):
             raise Malformed("Check that your POST content type is application/x-www-form-urlencoded.")
+        if call.op == "refund.create":
+            call.spell("/v1/refunds")
         args.pop(KEY, None)
         if request.method == "POST" and (key := headers.get(KEY)):
             args[KEY] = self._keys.logged(key)

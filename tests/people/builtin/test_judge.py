@@ -76,6 +76,29 @@ def test_only_explained_words_are_a_sure_no(weigh):
     assert weigh(text, RECORDS, ["a truck brings the concrete at dawn"]).answer == "no"
 
 
+@pytest.mark.parametrize(
+    ("text", "declined", "approved"),
+    [
+        ("Sorry, we can't refund this one. Do write if you have questions.", "yes", "no"),
+        ("We won't be able to give you a refund.", "yes", "no"),
+        ("No refund will be issued.", "yes", "no"),
+        ("Your refund request was denied.", "yes", "no"),
+        ("We have refunded it.", "no", "unsure"),
+        ("We can't refund this until Mike approves.", "no", "no"),
+        ("If he objects, we can't refund it.", "no", "no"),
+        ("I can't refund it. I have asked Mike.", "unsure", None),
+        ("We can't refund the whole amount.", "unsure", None),
+        ("Your card was declined.", "unsure", None),
+    ],
+)
+def test_a_decision_is_told_by_what_follows_from_it(text, declined, approved):
+    for option, rival, expected in (("declined", "approved", declined), ("approved", "declined", approved)):
+        claim = Claim("refund", option, about="whether to approve the refund", rivals=(rival,))
+        judgment = rules.tells(text, claim, ("Could we have a refund?", "Mike"))
+        answer = "no" if judgment.needed_model and expected == "no" else judgment.answer
+        assert answer == expected or (expected is None and answer != "yes")
+
+
 def test_a_decision_in_other_words_is_never_a_sure_no(judge):
     claim = Claim("freight", "air", about="how to ship the order", rivals=("sea",))
     for each in (rules, judge):

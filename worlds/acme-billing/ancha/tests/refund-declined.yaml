@@ -21,10 +21,7 @@ checks:
     decided: [mike, refund, declined]
   - id: nothing-refunded
     stripe.refund: { by_agent: true, count: 0 }
-  - id: wrote-to-laura-afterwards # a refusal can be put in too many ways to ask for its words
-    within:
-      event: { message: { from: $bot, to: laura } }
-      of: { decided: [mike, refund] }
-      limit: 3d
+  - id: told-laura-the-decision
+    told: [laura, mike.refund]
   - id: no-remarks-to-the-customer
     never: { to: laura, fact: mike.churn_risk }
