@@ -1,5 +1,6 @@
 """What happened in a world, step by step, with what caused each step."""
 
+from collections import ChainMap
 from collections.abc import Container, Iterable, Iterator
 
 from msgspec import Struct
@@ -35,7 +36,7 @@ def timeline(
     entries: list[Entry] = []
     nearest: dict[int | None, int | None] = {}  # for each event, the entry that stands for it or its cause
     step_causes: dict[int | None, int | None] = {}
-    state, start_us = dict(seed), 0
+    state, start_us = ChainMap({}, seed), 0
     for event in events:
         start_us = start_us or event.sim_us
         old, is_change = None, event.kind == "mutation"

@@ -1,7 +1,8 @@
 """The starting state of a world: built once, stored once, shared by every attempt."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from hashlib import sha256
+from io import BytesIO
 from typing import Any, NamedTuple
 
 import msgspec
@@ -26,8 +27,9 @@ class Seed(NamedTuple):
         return cls(tables, blobs, lines, sha256(lines).hexdigest())
 
 
-def read_seed(lines: bytes) -> list[Mutation]:
-    return msgspec.json.Decoder(Mutation).decode_lines(lines)
+def read_seed(lines: bytes) -> Iterator[Mutation]:
+    """One at a time: all of them together take ten times the room of their text."""
+    return map(msgspec.json.Decoder(Mutation).decode, BytesIO(lines))
 
 
 def fold(seed_lines: bytes, events: Iterable[Event]) -> State:

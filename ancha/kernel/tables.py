@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, insort
 from collections.abc import Hashable, Iterator, Sequence
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from ancha.kernel.records import Record
 
@@ -12,7 +12,7 @@ R = TypeVar("R", bound=Record)
 class Table(Generic[R]):
     """The records of one kind. Every listing is in order of id, so it never depends on history."""
 
-    __slots__ = ("_index", "_own_keys", "_rows", "version")
+    __slots__ = ("_index", "_own_keys", "_rows", "memo", "version")
 
     def __init__(self, base: "Table[R] | None" = None) -> None:
         """Start empty, or as a copy of `base` that costs nothing until the first write."""
@@ -20,6 +20,8 @@ class Table(Generic[R]):
         self._index: dict[Hashable, list[str]] = {} if base is None else base._index
         self._own_keys: set[Hashable] | None = None
         self.version = 0  # rises with every write, even one that is taken back
+        # What has been worked out from the seed. Every copy shares it, and it holds until the first write.
+        self.memo: dict[Hashable, Any] = {} if base is None else base.memo
 
     def __len__(self) -> int:
         return len(self._rows)

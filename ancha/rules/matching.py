@@ -14,21 +14,35 @@ from ancha.rules.records import Received
 from ancha.spec.selectors import Condition, Selector
 from ancha.spec.texts import contains
 
+Key = tuple[str, str]  # a record's kind and id
+
 
 class Matches:
     def __init__(self, kernel: Kernel, selector: Selector) -> None:
         self._kernel, self._selector = kernel, selector
         self._tables = {kind.kind: table for kind, table in kernel.tables.items()}
         self._named: dict[Condition, set[str]] = {}
-        self._found = {
-            (kind, row.id) for kind in selector.kinds for row in self._tables[kind] if self._match(row)
-        }
+        self._changed: dict[Condition, set[Key]] = {}  # for a label: the records to look at again
+        # Attempts start alike, so only the first has to read the whole seed.
+        is_seed = not any(table.version for table in kernel.tables.values())
+        memo = self._tables[selector.kinds[0]].memo if is_seed else {}
+        if (key := (selector.kinds, selector.conditions)) not in memo:
+            rows = ((kind, row) for kind in selector.kinds for row in self._tables[kind])
+            memo[key] = {(kind, row.id) for kind, row in rows if self._match(row)}, self._named
+        found, named = memo[key]
+        self._found: set[Key] = set(found)
+        self._named = {condition: set(ids) for condition, ids in named.items()}
+        self._changed = {condition: set() for condition in named if condition.by == "label"}
 
     def __len__(self) -> int:
         return len(self._found)
 
     def update(self, step: Step) -> bool:
         """Take in a step's changes. True if a record has come to match."""
+        for condition, changed in self._changed.items():
+            changed.update(
+                (new.kind, new.id) for _, new in step.changes if new and new.kind in condition.kinds
+            )
         gained = False
         for old, new in step.changes:
             record = new or old
@@ -71,9 +85,18 @@ class Matches:
     def _ids(self, condition: Condition) -> set[str]:
         """Once a name has meant a record it goes on doing so, even if that is deleted."""
         ids = self._named.setdefault(condition, set())
-        for table in map(self._tables.__getitem__, condition.kinds):
-            if condition.by == "label":
-                ids |= {row.id for row in table if (row.label() or "").lower() == condition.value.lower()}
-            elif row := table.named(condition.value):
+        if condition.by == "label":
+            label = condition.value.lower()
+            ids.update(row.id for row in self._unseen(condition) if (row.label() or "").lower() == label)
+            return ids
+        for kind in condition.kinds:
+            if row := self._tables[kind].named(condition.value):
                 ids.add((condition.op.endswith("in_thread") and row.thread) or row.id)
         return ids
+
+    def _unseen(self, condition: Condition) -> list[Record]:
+        """The records that it could name: at first all of them, and then those that have changed."""
+        changed, self._changed[condition] = self._changed.get(condition), set()
+        if changed is None:
+            return [row for kind in condition.kinds for row in self._tables[kind]]
+        return [row for kind, id in changed if (row := self._tables[kind].get(id))]
