@@ -9,8 +9,12 @@ from msgspec import Struct
 
 from ancha.explore.leeway import Leeway
 from ancha.kernel.events import AGENT, BEGIN, Event
+from ancha.runner.results import Attempt
 from ancha.spec.acts import RESTART
+from ancha.spec.checks import Before, Within
 from ancha.spec.model import Test
+from ancha.spec.predicates import Knows, Predicate, leaves
+from ancha.spec.refs import BOT
 from ancha.spec.times import DAY, MINUTE, SECOND, format_duration, parse_timestamp
 
 Section = Literal["api_faults", "delivery_faults", "actors", "people"]
@@ -58,6 +62,31 @@ def unfairness(tried: Sequence[Candidate], passing: Sequence[Event], failing: Se
     if spare_us is not None and _waited_us(failing) - _waited_us(passing) > spare_us:
         return "people took longer than the test allows"
     return None
+
+
+def scripted_order(test: Test, attempt: Attempt, failing: Sequence[Event]) -> str | None:
+    """Where all that failed is an order among what others did, the disturbance itself broke the test."""
+    ids = [one.id for one in attempt.checks if one.required and one.outcome == "fail"]
+    demands = [demand for check in test.checks if check.id in ids for demand in check.demands]
+    if not demands or attempt.ended_by in ("crash", "timeout"):
+        return None
+    for demand in demands:
+        match demand:
+            case Before(first, then) | Within(of=first, event=then) if first:
+                if _is_others_doing(first, failing) and _is_others_doing(then, failing):
+                    continue
+        return None
+    return f"the check {ids[0]} itself requires the order in which others act"
+
+
+def _is_others_doing(predicate: Predicate, events: Sequence[Event]) -> bool:
+    """Whether it came to hold, and by no act of the agent's. People know what the agent tells them."""
+    held = (e for e in events if e.kind == "milestone" and e.body["truth"] == "yes")
+    event = next((e for e in held if e.body["name"] == str(predicate)), None)
+    while event and event.kind in ("milestone", "route") and event.cause:
+        event = events[event.cause]
+    is_told = any(isinstance(leaf, Knows) and leaf.person != BOT for leaf in leaves(predicate))
+    return event is not None and event.actor != AGENT and not is_told
 
 
 def _waited_us(events: Sequence[Event]) -> int:

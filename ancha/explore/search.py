@@ -10,7 +10,7 @@ from msgspec.json import encode
 from msgspec.structs import replace
 
 from ancha.explore import findings
-from ancha.explore.disturbances import Candidate, Disturbance, candidates, unfairness
+from ancha.explore.disturbances import Candidate, Disturbance, candidates, scripted_order, unfairness
 from ancha.explore.findings import Estimate, Exploration, Finding, Skipped, failed_check
 from ancha.explore.leeway import Leeway
 from ancha.explore.variants import variant
@@ -201,7 +201,9 @@ class Explorer:
             if attempt.verdict == "pass" and kind not in ("pair", "slow"):
                 self._survived.append((trial, attempt))
             elif attempt.verdict != "pass":
-                unfair = unfairness(trial.tried, trial.base.events, _events(attempt))
+                base, events = trial.base, _events(attempt)
+                unfair = unfairness(trial.tried, base.events, events)
+                unfair = unfair or scripted_order(base.test, attempt, events)
                 if unfair or attempt.verdict == "ungraded":
                     attempt = replace(attempt, verdict="ungraded")
                     verdict, reason = "unfair" if unfair else "ungraded", unfair or attempt.reason or ""

@@ -202,3 +202,11 @@ def test_a_page_that_would_escalate_limits_the_time_to_spare():
     start_us = test.world.start_us
     leeway = Leeway(test, [incident(1, "world", start_us + 1_000), incident(5, "agent", None)], [])
     assert leeway.at(start_us + 1) == 995 < leeway.at(start_us + 6)
+
+
+def test_an_order_of_answers_that_the_test_requires_is_not_held_against_the_agent(project):
+    order = "  - { id: order, before: [{ revealed: [ben.open] }, { message: { from: $rachel, to: bot } }] }"
+    project.write("ancha/tests/count.yaml", f"{TEST.rstrip()}\n    {order}\n")
+    result = project.json("explore", "--budget", "14")
+    assert not result["findings"]
+    assert any("itself requires the order" in one["reason"] for one in result["inconclusive"])
