@@ -4,7 +4,6 @@ import asyncio
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import msgspec
@@ -16,11 +15,13 @@ from ancha.authoring.draft_yaml import render
 from ancha.people.language.asking import Asker
 from ancha.people.minds import BUILTIN, MindFailure, Usage
 from ancha.runner.plan import new_id
+from ancha.runner.scratch import scratch
 from ancha.spec.model import Test
 from ancha.spec.problems import AnchaError, Problem, usage
 from ancha.spec.project import Project, shown
 from ancha.twins.registry import find_tool, tool_keys
 from ancha.workspace.running import Options, Prepared, choose_agent
+from ancha.workspace.store import Workspace
 
 ROUNDS = 4
 _LONGEST_WORLD = 60_000  # characters of it that the model is shown
@@ -127,17 +128,17 @@ def _draft(
 def _keep(project: Project, record: dict[str, Any]) -> str:
     path = project.results / "drafts" / f"{new_id()}.json"
     path.parent.mkdir(parents=True, exist_ok=True)
-    (project.results / ".gitignore").write_text("*\n")
+    Workspace(project.results).create()
     path.write_bytes(msgspec.json.format(msgspec.json.encode(record)))
     return shown(path)
 
 
 def _refuse_idle_pass(test: Test) -> None:
     """Runs an agent that does nothing, in a folder of its own so that the project's runs do not show it."""
-    with TemporaryDirectory() as folder:
-        scratch = Project(Path(folder), None)
+    with scratch("ancha-draft-") as folder:
+        apart = Project(folder, None)
         options = Options(on="local", attempts=1, jobs=1, people_model=BUILTIN, source="draft")
-        run = Prepared(scratch, [test], choose_agent(scratch, lambda env: None, "command"), options).execute()
+        run = Prepared(apart, [test], choose_agent(apart, lambda env: None, "command"), options).execute()
     if run.status == "interrupted":
         raise KeyboardInterrupt
     (attempt,) = run.attempts

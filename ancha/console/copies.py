@@ -11,6 +11,7 @@ from ancha.spec.model import Source
 from ancha.spec.nodes import parse, read_file
 from ancha.spec.problems import AnchaError, excerpt, suggest, usage
 from ancha.spec.project import Project, shown
+from ancha.workspace.store import Workspace
 
 
 def copy(library: Library, original: Definition) -> str:
@@ -87,5 +88,5 @@ def _file_of(project: Project, kind: Kind, id: str) -> Path:
 
 def _write(project: Project, kind: Kind, id: str, text: str) -> None:
     (folder := copies_folder(project, kind)).mkdir(parents=True, exist_ok=True)
-    (project.results / ".gitignore").write_text("*\n")
+    Workspace(project.results).create()
     write_whole(folder / f"{id}.yaml", text.encode())

@@ -4,7 +4,6 @@ import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from msgspec import Struct
@@ -20,6 +19,7 @@ from ancha.kernel.log import LOG, read_log
 from ancha.runner.executors import Workers, cores
 from ancha.runner.plan import Job
 from ancha.runner.results import Attempt
+from ancha.runner.scratch import scratch
 from ancha.runner.turn import STEP_US
 from ancha.spec.checks import Check, Judged, Never, Sql
 from ancha.spec.model import Test
@@ -134,8 +134,8 @@ def _fold_again(project: Project, run: Run, test: Test, attempts: list[Attempt])
     plan = Prepared(project, [test], None, Options(on="local", source="regrade")).plan
     plan.people.casting, by_id, found = run.people, {attempt.id: attempt for attempt in attempts}, {}
     jobs = [Job(one.id, one.test, one.seed, recorded=Path(one.dir)) for one in attempts]
-    with TemporaryDirectory(prefix="ancha-regrade-") as folder:
-        for again in Workers(cores()).run(replace(plan, folder=Path(folder)), jobs):
+    with scratch("ancha-regrade-") as folder:
+        for again in Workers(cores()).run(replace(plan, folder=folder), jobs):
             if again.digest and has_all(_changes(by_id[again.id]), _changes(again)):
                 found[again.id] = [_as_stored(one) for one in again.checks]
             else:

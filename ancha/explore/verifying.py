@@ -6,7 +6,6 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Literal
 
 import uvloop
@@ -25,6 +24,7 @@ from ancha.runner.desk import Desk
 from ancha.runner.inputs.logged import feed, is_input
 from ancha.runner.plan import Job, Plan, new_id
 from ancha.runner.results import Attempt
+from ancha.runner.scratch import scratch
 from ancha.runner.stage import Stage
 from ancha.spec.checks import Check, Holds, Judged
 from ancha.spec.files import AgentConfig, Input
@@ -120,14 +120,12 @@ def verify(
     )
     used = None
     with (
-        TemporaryDirectory(prefix="ancha-verify-") as folder,
+        scratch("ancha-verify-") as folder,
         asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner,
     ):
         for passed in _passing(project, test, agent, options, reuse):
             people = replace(prepared.plan.people, recorded=Path(passed.dir) / LOG)
-            plan = replace(
-                prepared.plan, agent=None, people=people, folder=Path(folder), recorded=Path(passed.dir)
-            )
+            plan = replace(prepared.plan, agent=None, people=people, folder=folder, recorded=Path(passed.dir))
             bench = _Bench(replace(plan, tests={test.id: replace(test, checks=checks)}), passed, runner)
             plain = bench.run(bench.inputs)
             if plain and all(one.outcome == "pass" for one in plain.values() if one.required):

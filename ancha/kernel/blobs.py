@@ -20,7 +20,13 @@ class Blobs:
             self.shared[name] = content
         elif name not in self:
             self.folder.mkdir(exist_ok=True)
-            (self.folder / name).write_bytes(content)
+            draft = self.folder.with_name(".blob")  # so that no part of one ever lies under its name
+            try:
+                draft.write_bytes(content)
+                draft.replace(self.folder / name)
+            except OSError:
+                draft.unlink(missing_ok=True)
+                raise
         return name
 
     def __contains__(self, name: str) -> bool:

@@ -28,6 +28,7 @@ class Log:
         self._scrub = scrub
         self.next_seq = 0
         self._unwritten = bytearray()
+        self._failure: OSError | None = None
         self._fd = None if path is None else os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
 
     def append(self, events: list[Event]) -> None:
@@ -38,9 +39,18 @@ class Log:
         self.next_seq += len(events)
 
     def flush(self) -> None:
-        """Hand what was appended to the operating system, where it outlives a killed process."""
+        """Hand what was appended to the operating system, where it outlives a killed process.
+
+        A log that has failed once never gets its end, so no verdict rests on it, whoever heard the error.
+        """
         while self._unwritten and self._fd is not None:
-            del self._unwritten[: os.write(self._fd, self._unwritten)]
+            if self._failure:
+                raise OSError(*self._failure.args)
+            try:
+                del self._unwritten[: os.write(self._fd, self._unwritten)]
+            except OSError as error:
+                self._failure = error
+                raise
 
     def close(self) -> None:
         if self._fd is not None:

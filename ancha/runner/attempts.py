@@ -92,10 +92,10 @@ class Attempts:
         if self.interrupted:
             stage.end("interrupted")
         litter = Litter(plan.agent.cwd, plan.ledger) if plan.agent and plan.ledger and job.watched else None
+        room = None
         # The world closes first, so that nothing an agent does while it is being stopped counts.
         async with AsyncExitStack() as afterwards:
             try:
-                room = None
                 if plan.agent:
                     room = await self._play_agent(job, stage, plan.agent, recording, afterwards)
                 elif plan.recorded and recording:
@@ -111,9 +111,10 @@ class Attempts:
             except Exception as error:
                 stage.broke(error)
                 if world.kernel.log.next_seq == 0:
-                    raise OSError(str(error)) from error
+                    raise error if isinstance(error, OSError) else OSError(str(error)) from None
             finally:
                 await stage.close()
+        notes = [*notes, *(room.output.notes() if room else ())]
         if litter and (written := litter.written()):
             wrote = f"the agent wrote {litter.shown(written)} in its own folder"
             notes = [*notes, f"{wrote}; an attempt that reads it is ungraded. {litter.remedy(written)}"]

@@ -11,11 +11,12 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import Protocol
 
+import msgspec
 from msgspec.structs import replace
 
 from ancha.runner.marking import Marker
 from ancha.runner.plan import Job, Plan
-from ancha.runner.results import Attempt
+from ancha.runner.results import RESULT, Attempt
 
 
 class Executor(Protocol):
@@ -78,7 +79,8 @@ class InProcess:
 class Worker:
     """Its standard input is a lifeline: when that closes, even by `kill -9`, it stops its agent."""
 
-    def __init__(self, env: Mapping[str, str] | None = None) -> None:
+    def __init__(self, env: Mapping[str, str] | None = None, lock: int | None = None) -> None:
+        """It shares the run's `lock`, so that a killed run is not over while it may still store a verdict."""
         self.connection, theirs = Pipe()
         self.job: Job | None = None
         self._planned = False
@@ -89,7 +91,7 @@ class Worker:
                 env=env,
                 stdin=subprocess.PIPE,
                 stdout=2,  # a function's prints must not get into --json
-                pass_fds=[theirs.fileno()],
+                pass_fds=[theirs.fileno(), *([] if lock is None else [lock])],
                 start_new_session=True,  # Ctrl-C reaches only the parent, which tells the workers
             )
 
@@ -103,18 +105,19 @@ class Worker:
             self.connection.send(job)
 
     def answer(self, plan: Plan) -> Attempt:
-        """Wait for its job's attempt. If it has died, that is ungraded, and it is closed."""
+        """Wait for its job's attempt. If it has died, it is closed, and an unstored attempt is ungraded."""
         assert self.job
         job, self.job = self.job, None
         try:
             attempt: Attempt = self.connection.recv()
         except (EOFError, OSError):
-            from ancha.runner.processes import kill_strays
+            from ancha.runner.strays import kill_strays
 
             self.close()
             kill_strays(job.id)
-            reason = f"its worker died with exit code {self.process.returncode}"
-            return Marker(plan).ungraded(job, "broken", reason)
+            if (stored := plan.folder / job.id / RESULT).exists():
+                return msgspec.json.decode(stored.read_bytes(), type=Attempt)
+            return Marker(plan).lost(job, f"its worker died with exit code {self.process.returncode}")
         return attempt
 
     def cut_lifeline(self) -> None:
@@ -141,7 +144,7 @@ class Workers:
             worker.cut_lifeline()
 
     def run(self, plan: Plan, jobs: Sequence[Job]) -> Iterator[Attempt]:
-        self._workers = [Worker() for _ in range(min(self._count, len(jobs)))]
+        self._workers = [Worker(lock=plan.lock) for _ in range(min(self._count, len(jobs)))]
         try:
             import cloudpickle  # an agent may be a closure, or live in __main__
 
@@ -167,6 +170,6 @@ class Workers:
                 if busy[ready].connection.closed:
                     self._workers.remove(busy[ready])
                     if waiting and not self._interrupted:
-                        self._workers.append(Worker())
+                        self._workers.append(Worker(lock=plan.lock))
                 alone = alone and attempt.littered
                 yield attempt

@@ -1,14 +1,15 @@
 """What made an attempt's conditions unfair to its agent, so that no verdict rests on it."""
 
+import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from ancha.kernel.events import WORLD
 from ancha.runner import vendors
 from ancha.runner.lacking import lacks
 from ancha.runner.litter import Litter
-from ancha.runner.output import last_output
-from ancha.runner.rooms import Room
+from ancha.runner.rooms import LocalRoom, Room
 from ancha.runner.secrets import is_secret
 from ancha.runner.stage import Stage
 from ancha.spec.times import format_duration
@@ -17,6 +18,7 @@ _COMPLAINT = re.compile(r"error|exception|missing|not set|must be|required|inval
 _RAISE = "raise a scene's `timeout`, or a test's `deadline`"
 _DISTRUST = re.compile(r"CERTIFICATE_VERIFY_FAILED|UNABLE_TO_VERIFY_LEAF|PKIX path|UnknownIssuer|x509: cert")
 _NOT_AWS_S = re.compile(r"UnrecognizedClient|InvalidClientTokenId|security token included in the request")
+_NO_SPACE = re.compile(r"no space left on device|ENOSPC|disk quota exceeded|or disk is full", re.I)
 _ABOUT_KEY = re.compile(r"api.?key|credential|authentication", re.I)
 
 
@@ -50,7 +52,7 @@ def _flaws(stage: Stage, room: Room, litter: Litter | None) -> Iterator[tuple[st
     if stage.cut_off_a_reply and not test.deadline_is_given:
         reason = f"a person's reply was due after the default limit of {format_duration(test.deadline_us)}"
         yield "absence", f"{reason}; {_RAISE}"
-    output = last_output(stage.world.folder)
+    output = room.output.last()
     absent: list[str] = []
     if (left_behind := room.agent.left_behind) is not None:
         has = {*room.agent.environment({}), *stage.world.env, *room.relay.env, *room.env}
@@ -59,6 +61,8 @@ def _flaws(stage: Stage, room: Room, litter: Litter | None) -> Iterator[tuple[st
         yield from lacks(output, crashed, absent)
     if obstacle := next(room.obstacles(output), None):
         yield "absence", stage.world.redact.text(obstacle)
+    if _NO_SPACE.search(output) or (isinstance(room, LocalRoom) and _is_full(room.state, room.agent.cwd)):
+        yield "absence", "the agent seems to have met a full disk; free some space, and run it again"
     if _DISTRUST.search(output):
         reason = "a client of the agent's seems not to trust Ancha's certificate"
         yield "absence", f"{reason}; have it read the roots in the file that SSL_CERT_FILE names"
@@ -77,6 +81,11 @@ def _flaws(stage: Stage, room: Room, litter: Litter | None) -> Iterator[tuple[st
     if kept and (name := _missed_key(kept, output)):
         reason = f"the agent seems to miss {name}, which it was not given"
         yield "absence", f"{reason}; if it needs it, put this in ancha.yaml: agent: {{ env: [{name}] }}"
+
+
+def _is_full(*folders: str | Path) -> bool:
+    disks = (os.statvfs(folder) for folder in folders if os.access(folder, os.W_OK))
+    return any(disk.f_blocks and not disk.f_bavail for disk in disks)
 
 
 def _missed_key(names: list[str], output: str) -> str | None:

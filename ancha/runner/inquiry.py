@@ -8,7 +8,6 @@ import shutil
 from bisect import bisect_right
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import msgspec
@@ -25,6 +24,7 @@ from ancha.runner.desk import Desk
 from ancha.runner.inputs.logged import feed
 from ancha.runner.marking import Marker
 from ancha.runner.plan import Job, Plan
+from ancha.runner.scratch import scratch
 from ancha.runner.stage import Stage
 from ancha.runner.world import LiveWorld
 from ancha.spec.checks import Before, Check, Judged, Never
@@ -102,8 +102,8 @@ class Inquiry(Marker):
             history = self._database.load_log(self.plan.run_id, job.id, job.test, world.folder / LOG)
             history.end = _STOPPED
         else:
-            with TemporaryDirectory(prefix="ancha-question-") as folder:
-                history = await self._watch_again(job, world, watching, Path(folder))
+            with scratch("ancha-question-") as folder:
+                history = await self._watch_again(job, world, watching, folder)
         self._loaded = key if is_enough else None, history
         return history
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ancha.checks.outcomes import Outcome, Verdict
 from ancha.checks.real_dates import real_date_note
-from ancha.kernel.diagnostics import logger
+from ancha.kernel.diagnostics import logger, why_broken
 from ancha.kernel.log import LOG, read_log
 from ancha.runner.output import last_output
 from ancha.runner.plan import Job, Plan
@@ -67,8 +67,14 @@ class Marker:
     def broken(self, job: Job, error: Exception) -> Attempt:
         if not isinstance(error, OSError):
             logger().error("grading broke", exc_info=error)
-        attempt = self.ungraded(job, "broken", f"Ancha failed: {type(error).__name__}: {error}")
+        return self.lost(job, why_broken(error))
+
+    def lost(self, job: Job, reason: str) -> Attempt:
+        """Store that it is ungraded, if anything can be stored."""
+        attempt = self.ungraded(job, "broken", reason)
         with suppress(OSError):
+            Path(attempt.dir).mkdir(exist_ok=True)
+            Path(attempt.dir, LOG).touch()  # every stored attempt has one
             write_whole(Path(attempt.dir) / RESULT, pretty(attempt))
         return attempt
 

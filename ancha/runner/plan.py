@@ -25,6 +25,7 @@ class Plan(Struct, kw_only=True):
         None  # where an agent that has several turns is watched for state that it leaves behind
     )
     secrets: dict[str, str] = {}  # the stored ones, to be redacted
+    lock: int | None = None  # the descriptor that keeps the stored run live
     seal: Seal | None = None
     recorded: Path | None = None  # the folder of the attempt that is being replayed
     fork: int | None = None  # the `seq` from which that replay is live

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import psutil
 
-from ancha.runner import aws, faketime
+from ancha.runner import aws, faketime, strays
 from ancha.runner.agent import AgentFunction
 from ancha.runner.output import Output
 
@@ -84,6 +84,7 @@ class Process(Running):
     def __init__(self, command: str, cwd: Path, env: Mapping[str, str], output: Output) -> None:
         super().__init__()
         self._attempt, self._is_faked = env["ANCHA_ATTEMPT_ID"], "FAKETIME_FMT" in env
+        strays.guard(self._attempt, 0)
         self._earlier = set(psutil.pids())
         self._child = subprocess.Popen(
             command,
@@ -96,24 +97,14 @@ class Process(Running):
             bufsize=0,
             start_new_session=True,
         )
+        strays.guard(self._attempt, self._child.pid)
         self._copier = Thread(target=self._copy, args=(output,), daemon=True)
         self._copier.start()
         self.exited = in_thread(self._child.wait)
 
     def family(self) -> list[psutil.Process]:
-        """All that it started. One that left the group and was orphaned still has the attempt's id."""
-        found: dict[int, psutil.Process] = {}
-        for pid in sorted(set(psutil.pids()) - self._earlier):
-            with suppress(psutil.Error, OSError):
-                process = psutil.Process(pid)
-                if (
-                    os.getsid(pid) == self._child.pid
-                    or process.ppid() in found
-                    or (_adopting and process.ppid() == os.getpid())
-                    or process.environ().get("ANCHA_ATTEMPT_ID") == self._attempt
-                ) and process.status() != psutil.STATUS_ZOMBIE:
-                    found[pid] = process
-        return list(found.values())
+        """All that it started."""
+        return strays.family(self._attempt, self._child.pid, set(psutil.pids()) - self._earlier, _adopting)
 
     async def usage(self) -> Usage:
         family, used_s, runnable = self.family(), 0.0, False
@@ -133,6 +124,7 @@ class Process(Running):
             while (family := [*filter(_is_alive, family), *self.family()]) and time.monotonic() < give_up + 5:
                 self._signal(family, signal.SIGKILL)
                 time.sleep(0.002)
+        strays.guard(self._attempt, None)
         self._copier.join(_GRACE_S)
         if _adopting:
             self._child.wait()  # first, so that its exit code is not taken from it
@@ -155,8 +147,7 @@ class Process(Running):
         assert self._child.stdout
         with self._child.stdout as pipe:
             while chunk := pipe.read(2**16):
-                with suppress(OSError):  # on a full disk, keep draining, or the agent would hang
-                    output.write(chunk)
+                output.write(chunk)
 
 
 def _is_alive(process: psutil.Process) -> bool:
@@ -176,7 +167,7 @@ class Function(Running):
     async def stop(self) -> None:
         """A thread cannot be killed. It is left behind, with a world that no longer answers."""
         if not self.exited.done() or self.exited.cancelled():
-            kill_strays(self._env["ANCHA_ATTEMPT_ID"])
+            strays.kill_strays(self._env["ANCHA_ATTEMPT_ID"])
 
     def _call(self) -> int:
         try:
@@ -189,11 +180,3 @@ class Function(Running):
             self._output.write(traceback.format_exc().encode(errors="replace"))
             return 1
         return 0
-
-
-def kill_strays(attempt_id: str) -> None:
-    """End an agent whose worker died before it could."""
-    for process in psutil.process_iter():
-        with suppress(psutil.Error, OSError):
-            if process.environ().get("ANCHA_ATTEMPT_ID") == attempt_id:
-                process.kill()

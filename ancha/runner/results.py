@@ -1,6 +1,8 @@
 """The stored record of an attempt, and the files that are derived from its log."""
 
 import os
+from contextlib import suppress
+from fcntl import LOCK_EX, flock
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,9 @@ from ancha.kernel.log import LOG, read_log
 from ancha.spec.times import format_timestamp
 
 RESULT = "attempt.json"
+DRAFT = ".ancha-draft"
+
+_DERIVED = ("trace.jsonl", "people.jsonl", "state.json", "checks.json")
 
 
 class Attempt(Struct, kw_only=True):
@@ -38,11 +43,31 @@ class Attempt(Struct, kw_only=True):
     checks: list[Outcome] = []
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    """A reader, or a crash, sees the old file or the new one, never a part."""
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
-    draft.write_bytes(content)
-    draft.replace(path)
+def write_whole(path: Path, content: bytes, mode: int = 0o666) -> None:
+    """A reader, or a crash, sees the old file or the new one, never a part.
+
+    A folder's writers take turns at one draft, so the next one clears away what a killed one left.
+    """
+    draft = path.with_name(DRAFT)
+    while True:
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, mode), "wb", buffering=0) as file:
+            flock(file, LOCK_EX)
+            try:
+                if not os.path.samestat(about := os.fstat(file.fileno()), os.stat(draft)):
+                    continue  # the writer before us has renamed it
+            except FileNotFoundError:
+                continue
+            if about.st_size:
+                draft.unlink()
+                continue
+            try:
+                while content:
+                    content = content[file.write(content) :]
+                draft.replace(path)
+            except OSError as error:
+                draft.unlink()
+                raise OSError(error.errno, error.strerror, str(path)) from None
+            return
 
 
 def pretty(value: object) -> bytes:
@@ -51,7 +76,19 @@ def pretty(value: object) -> bytes:
 
 def store(attempt: Attempt) -> None:
     """Write the derived files, and last the record whose presence says that the attempt finished."""
-    folder, encode = Path(attempt.dir), msgspec.json.Encoder().encode
+    folder = Path(attempt.dir)
+    try:
+        _derive(folder, attempt)
+    except OSError as error:  # the verdict is worth more than files that follow from the log
+        for name in _DERIVED:
+            with suppress(OSError):
+                (folder / name).unlink()
+        attempt.notes.append(f"trace.jsonl and the other derived files were not written: {error.strerror}")
+    write_whole(folder / RESULT, pretty(attempt))
+
+
+def _derive(folder: Path, attempt: Attempt) -> None:
+    encode = msgspec.json.Encoder().encode
     changed: dict[str, dict[str, Any]] = {}
     created: set[tuple[str, str]] = set()
     with (folder / "trace.jsonl").open("wb") as trace, (folder / "people.jsonl").open("wb") as people:
@@ -74,4 +111,3 @@ def store(attempt: Attempt) -> None:
                     del rows[id]
     (folder / "state.json").write_bytes(pretty({kind: rows for kind, rows in changed.items() if rows}))
     (folder / "checks.json").write_bytes(pretty(attempt.checks))
-    write_whole(folder / RESULT, pretty(attempt))

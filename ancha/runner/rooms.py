@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import AsyncExitStack
 from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from ancha.runner import faketime, hosts
@@ -14,6 +13,7 @@ from ancha.runner.agent import Agent
 from ancha.runner.names import Names
 from ancha.runner.output import Output
 from ancha.runner.processes import Function, Process, Running
+from ancha.runner.scratch import scratch
 from ancha.runner.stage import Stage
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class Room(ABC):
 class LocalRoom(Room):
     async def enter(self, afterwards: AsyncExitStack) -> None:
         # Away from the results, so that the agent's own folder does not lead it to the log.
-        self.state = afterwards.enter_context(_folder("state"))
+        self.state = str(afterwards.enter_context(scratch("ancha-state-")))
         self.world.marks[Path(self.state).name] = "state"
         self._proxy = None
         if isinstance(self.agent.run, str) and self.agent.config.proxy:
@@ -72,7 +72,7 @@ class LocalRoom(Room):
                 self.world.trust(own)
                 self.env |= self._proxy.env
         if self.agent.config.clock == "world":
-            self._follow_clock(Path(afterwards.enter_context(_folder("clock"))))
+            self._follow_clock(afterwards.enter_context(scratch("ancha-clock-")))
 
     async def open(self) -> None:
         self._names = Names(self.world, self.relay)
@@ -114,7 +114,3 @@ class LocalRoom(Room):
         (folder / "faketime.so").write_bytes(faketime.on_this_machine())
         self.env |= faketime.variables(str(folder / "faketime.so"), str(folder / "now"))
         self.stage.clock.follow(write)
-
-
-def _folder(name: str) -> TemporaryDirectory[str]:
-    return TemporaryDirectory(prefix=f"ancha-{name}-", ignore_cleanup_errors=True)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ancha.kernel.clock import Hold, Purpose
 from ancha.kernel.core import Halt
-from ancha.kernel.diagnostics import logger
+from ancha.kernel.diagnostics import logger, why_broken
 from ancha.kernel.events import AGENT, BEGIN, SMALL_TALK, WORLD
 from ancha.kernel.step import Step
 from ancha.people.settings import PeopleSettings
@@ -145,7 +145,7 @@ class Stage(Door):
     def broke(self, error: Exception) -> None:
         if not (self.closed.done() or isinstance(error, OSError | Halt)):
             logger().error("an attempt broke", exc_info=error)
-        reason = str(error) if isinstance(error, Halt) else f"Ancha failed: {type(error).__name__}: {error}"
+        reason = str(error) if isinstance(error, Halt) else why_broken(error)
         if not self.closed.done():
             self.ending = None
         self.end("broken", self.world.redact.text(reason))

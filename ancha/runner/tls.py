@@ -4,12 +4,14 @@ import os
 import re
 import ssl
 from collections.abc import Mapping
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import certifi
 import trustme
+
+from ancha.runner.scratch import scratch
 
 # These replace a client's roots. Node's adds to them.
 _ROOTS = (
@@ -53,12 +55,12 @@ class Trust:
     """Files of the roots that the agent would trust anyway, so that it can reach the rest, and ours."""
 
     def __init__(self, settings: Mapping[str, str]) -> None:
-        self._folder, given = TemporaryDirectory(prefix="ancha-ca-"), os.environ | dict(settings)
-        roots, extra = Path(self._folder.name, "roots.pem"), Path(self._folder.name, "extra.pem")
+        given = os.environ | dict(settings)
         usual = certifi.where(), ssl.get_default_verify_paths().cafile
-        roots.write_bytes(_with_ours((*usual, *map(given.get, VARIABLES))))
-        extra.write_bytes(_with_ours((given.get(_EXTRA),)))
+        with ExitStack() as stack:
+            folder = stack.enter_context(scratch("ancha-ca-"))
+            roots, extra = folder / "roots.pem", folder / "extra.pem"
+            roots.write_bytes(_with_ours((*usual, *map(given.get, VARIABLES))))
+            extra.write_bytes(_with_ours((given.get(_EXTRA),)))
+            self.close = stack.pop_all().close
         self.env = dict.fromkeys(_ROOTS, str(roots)) | {_EXTRA: str(extra)}
-
-    def close(self) -> None:
-        self._folder.cleanup()

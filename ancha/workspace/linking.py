@@ -105,7 +105,8 @@ def vet_place(root: Path) -> None:
 @contextmanager
 def changing() -> Iterator[Settings]:
     from fcntl import LOCK_EX, flock
-    from tempfile import NamedTemporaryFile
+
+    from ancha.runner.results import DRAFT, pretty, write_whole
 
     (file := settings_file()).parent.mkdir(0o700, parents=True, exist_ok=True)
     with file.with_suffix(".lock").open("w") as lock:
@@ -113,7 +114,6 @@ def changing() -> Iterator[Settings]:
         yield (stored := read())
         if not (stored.links or stored.keys):
             file.unlink(missing_ok=True)
+            file.with_name(DRAFT).unlink(missing_ok=True)
             return
-        with NamedTemporaryFile(dir=file.parent, prefix=".", delete=False) as draft:  # with mode 0600
-            draft.write(msgspec.json.format(msgspec.json.encode(stored)))
-        os.replace(draft.name, file)
+        write_whole(file, pretty(stored), 0o600)

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from hashlib import file_digest
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import IO
 
 from ancha.kernel.log import LOG, UnreadableLog, read_log
+from ancha.runner.scratch import scratch
 from ancha.spec.problems import AnchaError, excerpt, usage
 from ancha.spec.times import parse_timestamp
 from ancha.workspace import archives
@@ -48,9 +48,9 @@ def take_in(workspace: Workspace, archive: IO[bytes], limits: archives.Limits = 
     """The run, and whether it is new here. It appears whole or not at all, and never replaces one."""
     for part in ("runs", "seeds"):
         (workspace.folder / part).mkdir(parents=True, exist_ok=True)
-    (workspace.folder / ".gitignore").write_text("*\n")
-    with TemporaryDirectory(prefix="incoming-", dir=workspace.folder) as scratch:
-        staged = Workspace(Path(scratch, "parcel"))
+    workspace.create()
+    with scratch("incoming-", workspace.folder) as incoming:
+        staged = Workspace(incoming / "parcel")
         archives.unpack(
             archive, staged.folder, limits, lambda name, is_link: not is_link and bool(_NAME.fullmatch(name))
         )

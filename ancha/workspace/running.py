@@ -179,7 +179,7 @@ class Prepared:
         with (
             self._sealed() as plan.seal,
             vault.lent(self._lent),
-            self.workspace.recording(run, tests, seeds) as plan.folder,
+            self.workspace.recording(run, tests, seeds) as (plan.folder, plan.lock),
         ):
             sharing.started()
             try:

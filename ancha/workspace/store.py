@@ -42,15 +42,21 @@ class Workspace:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.absolute()
 
+    def create(self) -> None:
+        """Make the folder, which ignores itself in git."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        if not (path := self.folder / ".gitignore").is_file() or not path.stat().st_size:
+            write_whole(path, b"*\n")
+
     @contextmanager
-    def recording(self, run: Run, tests: list[Test], seeds: list[Seed]) -> Iterator[Path]:
-        """Store a run's start and yield the folder for its attempts.
+    def recording(self, run: Run, tests: list[Test], seeds: list[Seed]) -> Iterator[tuple[Path, int]]:
+        """Store a run's start and yield the folder for its attempts, and its lock.
 
         The run is live for as long as its lock is held, which the system ends with the process.
         """
         folder = self.folder / "runs" / f"{re.sub('[-:.Z]', '', run.started_at):0<21}-{run.id}"
+        self.create()
         (folder / "attempts").mkdir(parents=True)
-        (self.folder / ".gitignore").write_text("*\n")
         (self.folder / "seeds").mkdir(exist_ok=True)
         for seed in seeds:
             if not (path := self._seed_file(seed.digest)).exists():
@@ -64,7 +70,7 @@ class Workspace:
         with (folder / "lock").open("wb") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             self.save(run)
-            yield folder / "attempts"
+            yield folder / "attempts", lock.fileno()
 
     def save(self, run: Run) -> None:
         write_whole(Path(run.dir) / _RUN, pretty(replace(run, attempts=[])))

@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
 from string import Template
-from tempfile import NamedTemporaryFile
 
 from msgspec.structs import replace
 from platformdirs import user_data_path
 
 from ancha.runner.agent import Agent
+from ancha.runner.results import DRAFT, write_whole
 from ancha.spec.problems import suggest, usage
 from ancha.spec.project import Project
 
@@ -61,9 +61,7 @@ class Vault:
             raise usage("invalid_secret", f"secrets would be stored inside the project, {self._root}", hint)
         for folder in (self.folder.parent, self.folder):
             folder.mkdir(0o700, parents=True, exist_ok=True)
-        with NamedTemporaryFile(dir=self.folder, prefix=".", delete=False) as draft:  # with mode 0600
-            draft.write(value)
-        os.replace(draft.name, self.folder / name)
+        write_whole(self.folder / name, value, 0o600)
 
     def delete(self, name: str) -> None:
         vet_name(name)
@@ -71,6 +69,7 @@ class Vault:
             hint = suggest(name, names, "`ancha secrets list` shows their names.")
             raise usage("not_found", "this project has no secret of that name", hint)
         (self.folder / name).unlink()
+        (self.folder / DRAFT).unlink(missing_ok=True)  # a `set` that was killed may have left a copy
 
 
 @contextmanager

@@ -17,6 +17,7 @@ from ancha.workspace.store import Workspace, damaged
 FILE = "events.duckdb"
 
 _VERSION = f"ancha tables {tables.VERSION}"
+_HEADERS_BYTES = 3 * 4096
 _BY_RUN = ("runs", "attempts", "checks", "events")
 # The old storage format opens in old clients too.
 _WRITING = OFFLINE | {"storage_compatibility_version": "v1.0.0"}
@@ -40,8 +41,8 @@ def catch_up(workspace: Workspace) -> bool:
 def reading(workspace: Workspace) -> Iterator[DuckDBPyConnection]:
     """A read-only view of all runs, whoever has the file open."""
     db = None
-    if workspace.folder.is_dir() and catch_up(workspace):
-        with suppress(duckdb.Error):
+    with suppress(duckdb.Error):  # such as a full disk
+        if workspace.folder.is_dir() and catch_up(workspace):
             db = duckdb.connect(workspace.folder / FILE, read_only=True, config=OFFLINE)
     if db is None:
         db = duckdb.connect(config=OFFLINE)
@@ -55,12 +56,22 @@ def _open_for_writing(path: Path) -> DuckDBPyConnection:
     try:
         return duckdb.connect(path, config=_WRITING)
     except duckdb.Error as error:
-        if "not a valid DuckDB" not in str(error) and "orrupt" not in str(error):
+        if "not a valid DuckDB" in str(error) or "orrupt" in str(error) or "read enough bytes" in str(error):
+            _set_aside(path)
+        else:
             raise
-    # Kept, because somebody may have added tables of their own.
-    path.replace(path.with_suffix(".damaged"))
-    path.with_suffix(".duckdb.wal").unlink(missing_ok=True)
     return duckdb.connect(path, config=_WRITING)
+
+
+def _set_aside(path: Path) -> None:
+    """Somebody may have added tables of their own, unless it was cut off as it was being made."""
+    with path.open("rb") as file:
+        start = file.read(_HEADERS_BYTES)
+    if len(start) < _HEADERS_BYTES and start[8:12] in (b"", b"DUCK"):
+        path.unlink()
+    else:
+        path.replace(path.with_suffix(".damaged"))
+    path.with_suffix(".duckdb.wal").unlink(missing_ok=True)
 
 
 def _update(db: DuckDBPyConnection, workspace: Workspace) -> None:
@@ -102,8 +113,9 @@ def _insert(db: DuckDBPyConnection, workspace: Workspace, runs: list[Run]) -> No
     for digest in sorted({attempt.seed_digest for attempt in attempts} - known):
         insert_seed(db, digest, workspace.seed_lines(digest))
     for run in runs:
-        try:
-            insert_events(db, ((run.id, attempt.id, Path(attempt.dir) / LOG) for attempt in run.attempts))
+        logs = ((attempt, Path(attempt.dir, LOG)) for attempt in run.attempts)
+        try:  # one that broke at once may have no log
+            insert_events(db, ((run.id, one.id, log) for one, log in logs if one.digest or log.exists()))
         except (duckdb.InvalidInputException, UnicodeError, FileNotFoundError) as error:
             raise damaged(Path(run.dir), error) from None
 

@@ -4,7 +4,6 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -21,6 +20,7 @@ from ancha.people.surroundings import MODEL_MISSING
 from ancha.people.talk import Said
 from ancha.runner.calibration.batches import Tally
 from ancha.runner.living import Living
+from ancha.runner.scratch import scratch
 from ancha.runner.seeding import plant
 from ancha.runner.world import LiveWorld
 from ancha.spec.model import Test
@@ -118,8 +118,8 @@ class Trials:
     @asynccontextmanager
     async def with_person(self, ref: str) -> AsyncIterator[Trial]:
         """Raises `MindFailure` on leaving if a model failed, since the trial then measured nothing."""
-        with TemporaryDirectory(prefix="ancha-calibrate-") as folder:
-            world = LiveWorld(self._test, self._seed, self._next_seed(), Path(folder))
+        with scratch("ancha-calibrate-") as folder:
+            world = LiveWorld(self._test, self._seed, self._next_seed(), folder)
             try:
                 await world.open()
                 yield Trial(Living(world, self._settings), ref)

@@ -6,7 +6,6 @@ import stat
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import msgspec
 import zstandard
@@ -20,6 +19,7 @@ from ancha.runner.agent import Agent
 from ancha.runner.cluster import variables
 from ancha.runner.plan import Plan
 from ancha.runner.results import Attempt
+from ancha.runner.scratch import scratch
 from ancha.runner.sealing import seal
 from ancha.runner.sealing.snapshot import IGNORE_FILE, Snapshot
 from ancha.spec.files import Target
@@ -112,8 +112,8 @@ def wrap(plan: Plan, target: Target, root: Path, hidden: Sequence[Path]) -> tupl
     agent, people = plan.agent, plan.people
     if not (agent and isinstance(agent.run, str)):
         raise usage("invalid_agent", "a function cannot be sent to a cluster", "Give the agent as a command.")
-    with TemporaryDirectory(prefix="ancha-parcel-") as scratch:
-        taken = seal.copy_project(agent, root, hidden, Path(scratch, "project"))
+    with scratch("ancha-parcel-") as folder:
+        taken = seal.copy_project(agent, root, hidden, folder / "project")
         files = [File(str(PROJECT), b"", stat.S_IFDIR), *read_files(taken.copy, PROJECT)]
         littered = [path for path in _littered(plan.ledger) if taken.holds(path)]
 

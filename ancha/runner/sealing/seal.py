@@ -2,16 +2,15 @@
 
 import os
 import shlex
-import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from fcntl import LOCK_EX, LOCK_NB, flock
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from ancha.runner.agent import Agent, may_leave
+from ancha.runner.scratch import scratch
 from ancha.spec.files import Target
 from ancha.spec.problems import usage
 
@@ -73,33 +72,17 @@ def copy_project(agent: Agent, root: Path, hidden: Sequence[Path], copy: Path) -
 @contextmanager
 def prepare(target: Target, agent: Agent, root: Path, hidden: Sequence[Path]) -> Iterator[Seal]:
     """Raises `AnchaError` where the agent cannot be sealed. Nothing ever falls back to the host."""
+    from platformdirs import user_cache_path
+
     from ancha.runner.sealing import bubblewrap, containers
 
     if not isinstance(agent.run, str):
         raise usage("cannot_seal", "a function cannot be sealed", "Give the agent as a command.")
     root, cwd, hidden = root.resolve(), agent.cwd.resolve(), [path.resolve() for path in hidden]
-    with _scratch() as scratch:
-        taken = copy_project(agent, root, hidden, scratch / "project")
-        project = Project(agent=agent, root=root, cwd=cwd, snapshot=taken, hidden=hidden, scratch=scratch)
+    with scratch("seal-", user_cache_path("ancha", ensure_exists=True)) as folder:
+        taken = copy_project(agent, root, hidden, folder / "project")
+        project = Project(agent=agent, root=root, cwd=cwd, snapshot=taken, hidden=hidden, scratch=folder)
         yield (bubblewrap if target == "sandbox" else containers).seal(project)
-
-
-@contextmanager
-def _scratch() -> Iterator[Path]:
-    """In the user's cache. What a killed run left there goes now."""
-    from tempfile import TemporaryDirectory
-
-    from platformdirs import user_cache_path
-
-    cache = user_cache_path("ancha", ensure_exists=True)
-    for lock in cache.glob("seal-*/lock"):
-        with suppress(OSError), lock.open() as file:
-            flock(file, LOCK_EX | LOCK_NB)
-            shutil.rmtree(lock.parent)
-    with TemporaryDirectory(prefix="seal-", dir=cache) as folder, open(f"{folder}/new", "w") as file:
-        flock(file, LOCK_EX)
-        os.rename(f"{folder}/new", f"{folder}/lock")
-        yield Path(folder)
 
 
 def _is_file(path: Path) -> bool:

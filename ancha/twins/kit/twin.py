@@ -280,7 +280,7 @@ class Twin(ABC):
                     if operation.read and len(step.events) > 1:
                         raise RuntimeError(f"{call.op} is registered as a read, but wrote")
                     return result if type(result) is Reply else self.render(result)
-            except ApiError:
+            except (ApiError, OSError):  # a full disk is no fault of the twin's, and ends the attempt
                 raise
             except Gap as gap:
                 call.trouble, call.detail = "gap", f"{gap} of {call.op}"
