@@ -87,7 +87,7 @@ def _tell_agent(sheet: Sheet, doer: Somebody, text: str) -> Json:
     if setting.talk == "slack":
         return {"slack.post": {"dm": "$bot", "user": user, "text": text}}
     if setting.talk == "gmail":
-        return {"gmail.send": {"user": user, "to": ["$bot"], "subject": "News", "text": text}}
+        return {"gmail.send": {"user": user, "to": "$bot", "subject": "News", "text": text}}
     said = {"user": user, "text": f"{setting.bot_handle()} {text}"}
     if setting.talk == "github":
         return {"github.open_issue": {"repo": f"${setting.repo(private=True)[0]}", "title": "News", **said}}

@@ -16,6 +16,9 @@ from ancha.twins.registry import find_tool
 def outline(intent: str, setting: Setting, head: Json) -> str:
     """Having no checks, it is ungraded until the user has said what is right."""
     _, wish = understand(intent, setting)
+    wish.via = wish.via if wish.via in setting.seeds else None
+    if "slack" not in setting.seeds:
+        wish.channel, wish.in_thread = None, False
     sheet = open_sheet(setting, wish)
     sheet.message[:] = sheet.message or ["Write the request here."]
     choices = list(_choices(sheet, intent))

@@ -200,7 +200,9 @@ def by_mail(hands, text):
 
 @pytest.mark.parametrize(("tool", "say"), [("jira", in_jira), ("linear", in_linear), ("gmail", by_mail)])
 def test_people_talk_in_whichever_tool_there_is(folder, tool, say):
-    drafted = new_test(project(folder.path, tool), PATTERNS["relay a fact"])
+    acme = project(folder.path, tool)
+    drafted = new_test(acme, PATTERNS["relay a fact"])
+    assert new_test(acme, PATTERNS["follow up after an event"]).unused == []
     lines = iter(["What is the workaround?", "Please switch to version 4.2 in the settings."])
 
     def agent(env):
