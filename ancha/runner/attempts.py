@@ -114,7 +114,7 @@ class Attempts:
                     raise error if isinstance(error, OSError) else OSError(str(error)) from None
             finally:
                 await stage.close()
-        notes = [*notes, *(room.output.notes() if room else ())]
+        notes = [*notes, *(room.notes() if room else ())]
         if litter and (written := litter.written()):
             wrote = f"the agent wrote {litter.shown(written)} in its own folder"
             notes = [*notes, f"{wrote}; an attempt that reads it is ungraded. {litter.remedy(written)}"]

@@ -148,7 +148,11 @@ class Workspace:
     def _run_folder(self, id: str) -> Path:
         if not (folders := self.run_folders()):
             raise usage("no_runs", f"there are no runs in {self.folder}", "Start one with `ancha run`.")
-        return list(folders.values())[-1] if id == "latest" else _by_prefix("run", id, folders)
+        if id != "latest":
+            return _by_prefix("run", id, folders)
+        # `test verify` leaves runs that are meant to fail, by an agent that does nothing.
+        newest = list(reversed(folders.values()))
+        return next((one for one in newest if _read(one / _RUN, Run).source != "verify"), newest[0])
 
 
 def _by_prefix(noun: str, prefix: str, known: dict[str, Path]) -> Path:

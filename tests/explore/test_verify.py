@@ -84,4 +84,4 @@ def test_the_idle_agent_s_run_is_not_taken_for_the_latest(folder):
     file = folder.write("scene.yaml", scene())
     run = folder.json("run", file, "--agent", folder.agent("answer()"))
     folder.json("test", "verify", file)
-    assert folder.json("regrade")["id"] == run["id"]
+    assert folder.json("regrade")["id"] == folder.json("runs", "latest")["id"] == run["id"]

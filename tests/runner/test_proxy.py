@@ -1,14 +1,18 @@
 """On `local`, the vendors' host names lead to the twins, and all else goes where it went."""
 
 import asyncio
+import json
+import re
 from base64 import b64encode
 from urllib.parse import urlsplit
 
 import pytest
 
+from ancha.runner.hosts import VENDORS, leading_to, vendor_of
 from ancha.runner.proxy import Proxy
-from tests.programs import offline
-from tests.support import scene
+from ancha.twins.registry import KEYS, find_tool
+from tests.programs import need, offline
+from tests.support import ROOT, scene
 
 BOTH = """
     id: both
@@ -55,6 +59,104 @@ def test_a_whole_https_request_sent_to_the_proxy_is_carried_too(folder):
     offline(folder, "run", folder.write("scene.yaml", scene()), "--agent", agent)
 
 
+NODE = """
+    import { once } from 'node:events'
+    import https from 'node:https'
+    import { createRequire } from 'node:module'
+    import net from 'node:net'
+    import tls from 'node:tls'
+    import { isMainThread, Worker } from 'node:worker_threads'
+
+    const { WebClient } = createRequire(process.argv[2])('@slack/web-api')
+    const path = `/api/chat.postMessage?channel=support&text=hi&token=${process.env.SLACK_BOT_TOKEN}`
+    await fetch(`https://SLACK.com${path}`)
+    if (isMainThread) {
+      if (process.title !== 'mine') throw new Error('its own NODE_OPTIONS are lost')
+      await new WebClient(process.env.SLACK_BOT_TOKEN).chat.postMessage({ channel: 'support', text: 'hi' })
+      ;(await once(https.get(`https://slack.com${path}`), 'response'))[0].resume()
+      for (const options of [{ port: 443, host: 'slack.com' }, { socket: net.connect(443, 'slack.com'), servername: 'slack.com' }])
+        await once(tls.connect(options).end(`GET ${path} HTTP/1.0\\r\\nHost: slack.com\\r\\n\\r\\n`).resume(), 'close')
+      await once(new Worker(new URL(import.meta.url), { argv: [process.argv[2]] }), 'exit')
+      const refusal = await fetch('https://api.stripe.com/v1/refunds', { method: 'POST' })
+      const other = await fetch('https://notslack.com.invalid').catch((error) => error.cause)
+      if (refusal.status !== 403 || other.syscall !== 'getaddrinfo') throw new Error(`${refusal.status} ${other}`)
+    }
+"""
+
+
+def posts(count):
+    return (
+        BOTH.partition("checks:")[0]
+        + f"checks: [{{ id: said, slack.message: {{ from: $bot, count: {count} }} }}]"
+    )
+
+
+def test_an_unchanged_node_agent_reaches_the_twins_and_no_other_vendor(folder):
+    need("node")
+    agent = f"node {folder.write('agent.mjs', NODE)} {ROOT}/tests/node/"
+    file, env = folder.write("scene.yaml", posts(6)), {"NODE_OPTIONS": "--title=mine"}
+    said = offline(folder, "run", file, "--agent", agent, env=env)
+    assert "note: the agent was kept from the real api.stripe.com; add stripe to the world" in said
+
+
+def test_python_clients_that_ignore_the_proxy_or_are_told_to_reach_the_twins_too(folder):
+    folder.write("mine/sitecustomize.py", "is_mine = True")
+    agent = folder.agent("""
+        import http.client, socket, ssl, sitecustomize, urllib.request
+        assert sitecustomize.is_mine and env["no_proxy"] == "intranet.example,127.0.0.1"
+        path = f"/api/chat.postMessage?channel=support&text=hi&token={env['SLACK_BOT_TOKEN']}"
+        urllib.request.urlopen(f"https://slack.com{path}")
+        looked_up, left_to_socket = http.client.HTTPSConnection("slack.com"), http.client.HTTPSConnection("slack.com")
+        left_to_socket.sock = ssl.create_default_context().wrap_socket(socket.socket(), server_hostname="slack.com")
+        left_to_socket.sock.connect(("slack.com", 443))
+        for link in (looked_up, left_to_socket):
+            link.request("GET", path), link.getresponse()
+    """)
+    env = {"no_proxy": "intranet.example,.slack.com", "PYTHONPATH": str(folder.path / "mine")}
+    offline(folder, "run", folder.write("scene.yaml", posts(3)), "--agent", agent, env=env)
+
+
+@pytest.mark.parametrize(
+    ("config", "heard", "code"),
+    [
+        ("", "HTTP Error 403", 3),
+        ("offline: ['*.notion.com']", "HTTP Error 403", 1),
+        ("reaches: [api.notion.com]", "502", 1),
+    ],
+)
+def test_a_vendor_outside_the_world_is_refused_unless_it_is_listed(folder, config, heard, code):
+    folder.write("ancha.yaml", f"version: 2\nagent: {{ {config} }}")
+    agent = folder.agent("import urllib.request; urllib.request.urlopen('https://api.notion.com/v1/users')")
+    said = offline(folder, "run", folder.write("scene.yaml", scene()), "--agent", agent, "--json", code=code)
+    (attempt,) = json.loads(said)["attempts"]
+    assert heard in attempt["last_output"]
+    assert ("add notion to the world" in attempt["reason"]) == (code == 3)
+
+
+def test_each_host_of_each_twin_is_known_without_loading_it():
+    hosts = {re.sub(r"{\w+}", "acme", host) for key in KEYS for host in find_tool(key).hosts}
+    harmless = {"oauth2.googleapis.com", "login.microsoftonline.com", "raw.githubusercontent.com"}
+    assert ({host for host in hosts if not vendor_of(host)}, set(VENDORS)) == (harmless, set(KEYS))
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "*",
+        ".com",
+        "SLACK.com",
+        "*.github.com",
+        "api.stripe.com:443",
+        "eu-west-1.amazonaws.com",
+        "ack.com",
+        "api.openai.com.",
+    ],
+)
+def test_no_proxy_cannot_exempt_a_vendor(entry):
+    env = leading_to(1, ["api.openai.com"], {"NO_PROXY": f"10.0.0.0/8, {entry},::1,wiki.example.com"})
+    assert env["NO_PROXY"] == "10.0.0.0/8,::1,wiki.example.com,127.0.0.1"
+
+
 @pytest.mark.parametrize(
     ("config", "env", "expected"),
     [("proxy: false", "", ""), ("", "socks5://127.0.0.1:9", "socks5://127.0.0.1:9")],
@@ -65,7 +167,7 @@ def test_it_stays_out_of_the_way_when_asked_or_when_it_could_not_pass_on(folder,
     folder.json("run", folder.write("scene.yaml", scene()), "--agent", agent, env={"https_proxy": env})
 
 
-async def through(request, onward=None, login=True):
+async def through(request, onward=None, login=True, no_proxy=""):
     """What the caller hears, and what a server on loopback heard. `PORT` stands for that server's."""
 
     async def answer(reader, writer):
@@ -78,7 +180,7 @@ async def through(request, onward=None, login=True):
 
     heard, server = [], await asyncio.start_server(answer, "127.0.0.1", 0)
     port = str(server.sockets[0].getsockname()[1])
-    proxy = Proxy(onward and urlsplit(onward.replace("PORT", port)))
+    proxy = Proxy(onward and urlsplit(onward.replace("PORT", port)), no_proxy)
     await proxy.open(not_ours)
     url = urlsplit(proxy.env["HTTPS_PROXY"])
     if url.username and login:
@@ -111,6 +213,14 @@ def test_the_user_s_own_proxy_is_kept_and_its_password_serves_only_the_agent():
     assert (said[:12], heard) == ("HTTP/1.1 407", [])
 
 
-@pytest.mark.parametrize("line", ["nonsense", "GET / HTTP/1.1", "CONNECT localhost:no HTTP/1.1"])
+@pytest.mark.parametrize(("no_proxy", "first"), [("*", "hello"), ("127.1", "hello"), ("27.1", "CONNECT")])
+def test_what_the_user_exempts_goes_past_their_proxy(no_proxy, first):
+    request = "CONNECT 127.1:PORT HTTP/1.1\r\n\r\nhello\r\n\r\n"
+    assert asyncio.run(through(request, "http://127.0.0.1:PORT", no_proxy=no_proxy))[1][0].startswith(first)
+
+
+@pytest.mark.parametrize(
+    "line", ["\x16nonsense", "nonsense", "GET / HTTP/1.1", "CONNECT localhost:no HTTP/1.1"]
+)
 def test_a_malformed_request_is_refused(line):
     assert asyncio.run(through(f"{line}\r\n\r\n"))[0].startswith("HTTP/1.1 400")
