@@ -12,16 +12,20 @@ R = TypeVar("R", bound=Record)
 class Table(Generic[R]):
     """The records of one kind. Every listing is in order of id, so it never depends on history."""
 
-    __slots__ = ("_index", "_own_keys", "_rows", "memo", "version")
+    __slots__ = ("_index", "_own_keys", "_rows", "memo", "written")
 
     def __init__(self, base: "Table[R] | None" = None) -> None:
         """Start empty, or as a copy of `base` that costs nothing until the first write."""
         self._rows: dict[str, R] = {} if base is None else base._rows
         self._index: dict[Hashable, list[str]] = {} if base is None else base._index
         self._own_keys: set[Hashable] | None = None
-        self.version = 0  # rises with every write, even one that is taken back
+        self.written: list[str] = []  # the id of every write, even one that is taken back
         # What has been worked out from the seed. Every copy shares it, and it holds until the first write.
         self.memo: dict[Hashable, Any] = {} if base is None else base.memo
+
+    @property
+    def version(self) -> int:
+        return len(self.written)
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -58,7 +62,8 @@ class Table(Generic[R]):
         """Set or remove a row and return what it held. Only a `Step` calls this, so that it is logged."""
         if self._own_keys is None:
             self._rows, self._index, self._own_keys = dict(self._rows), dict(self._index), set()
-        self.version += 1
+            self.memo = {}
+        self.written.append(id)
         old = self._rows.get(id)
         if record is None:
             del self._rows[id]

@@ -26,6 +26,10 @@ class Run(NamedTuple):
     times: range
     fault: str | None = None
 
+    @classmethod
+    def once(cls, log: Log) -> "Run":
+        return cls(log, range(log.at_us, log.at_us + 1))
+
     def within(self, first_us: int, end_us: int) -> "Run":
         times = self.times
         return self._replace(times=times[bisect_left(times, first_us) : bisect_left(times, end_us)])
@@ -62,6 +66,10 @@ def values(log: Log, field: str) -> list[Any]:
     return [own] if own else tag_values(log.tags, field)
 
 
+def is_among(wanted: Filter, log: Log) -> bool:
+    return matches(wanted, partial(values, log))
+
+
 def _leaves(value: Any, path: str | None) -> Iterator[Any]:
     """The values at a dotted path, or all of them. A key may hold dots itself."""
     if isinstance(value, list):
@@ -87,15 +95,14 @@ class Lines:
         return self.stored(wanted) + self.generated(wanted)
 
     def stored(self, wanted: Filter) -> list[Run]:
-        logs = (log for log in self._kernel[Log] if matches(wanted, partial(values, log)))
-        return [Run(log, range(log.at_us, log.at_us + 1)) for log in logs]
+        return [Run.once(log) for log in self._kernel[Log] if is_among(wanted, log)]
 
     def generated(self, wanted: Filter) -> list[Run]:
         runs = (
             Run(line(rule, f"{number:012}", 0), self._times(rule), rule.during)
             for number, rule in enumerate(self.rules)
         )
-        return [run for run in runs if matches(wanted, partial(values, run.log))]
+        return [run for run in runs if is_among(wanted, run.log)]
 
     def _times(self, rule: LogRule) -> range:
         if rule.during is None:

@@ -16,6 +16,7 @@ from ancha.twins.github.shapes import (
     ProductionContains,
     PullMerged,
 )
+from ancha.twins.kit.caches import exists
 from ancha.twins.kit.operations import Context
 
 
@@ -82,9 +83,13 @@ def production_holds(ctx: Context, test: Production) -> bool:
 
 @api.predicate
 def issue_labeled(ctx: Context, test: IssueLabeled) -> bool:
-    wanted = {name.lower() for name in test.issue_labeled.labels}
-    issues = ctx[Issue].find(("all", ctx.named(Repo, test.issue_labeled.repo).id))
-    return any(not wanted or name.lower() in wanted for issue in issues for name in issue.labels)
+    wanted = frozenset(name.lower() for name in test.issue_labeled.labels)
+    repo = ctx.named(Repo, test.issue_labeled.repo).id
+
+    def fits(issue: Issue) -> bool:
+        return issue.place == repo and any(not wanted or name.lower() in wanted for name in issue.labels)
+
+    return exists(ctx, ("issue_labeled", repo, wanted), Issue, fits)
 
 
 @api.predicate

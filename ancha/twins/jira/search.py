@@ -1,19 +1,21 @@
 """Searches with JQL."""
 
 from bisect import bisect_right
+from collections.abc import Sequence
 
 import msgspec
 from msgspec import field
 
 from ancha.twins.jira.api import Args, Json, api, expanded, projects, refuse
 from ancha.twins.jira.jql import Query
-from ancha.twins.jira.records import Comment, Issue, Link
+from ancha.twins.jira.records import Comment, Issue, Link, Project, Status, User
 from ancha.twins.jira.views import FIELDS, View, selected
-from ancha.twins.kit.caches import remembered
+from ancha.twins.kit import caches
 from ancha.twins.kit.operations import Context
 from ancha.twins.kit.paging import BadCursor, from_cursor, to_cursor
 from ancha.twins.kit.wire import encode_json
 
+_READS = Comment, Link, Project, Status, User  # beside the issue itself
 MAX_PAGE = 100
 MAX_PAGE_OF_IDS = 5_000
 
@@ -26,18 +28,17 @@ class Search(Args, kw_only=True):
     expand: str | None = None
 
 
-def _found(ctx: Context, jql: str) -> tuple[Query, list[Issue]]:
+def _found(ctx: Context, jql: str) -> tuple[Query, Sequence[Issue]]:
     if (test := (query := Query(ctx, jql)).test) is None:
         raise refuse(
             "Unbounded JQL queries are not allowed here. Please add a search restriction to your query."
         )
 
-    def build() -> list[Issue]:
-        issues = (issue for project in projects(ctx) for issue in ctx[Issue].find(("in", project.id)))
-        return sorted(filter(test, issues), key=query.place)
-
+    visible = {project.id for project in projects(ctx)}
     key = jql, ctx.user, query.uses_time and ctx.step.now
-    return query, remembered(ctx, key, [Issue, Comment, Link], build)
+    return query, caches.selected(
+        ctx, key, Issue, lambda one: one.place in visible and test(one), query.place, _READS
+    )
 
 
 @api.read("searchAndReconsileIssuesUsingJql", "searchAndReconsileIssuesUsingJqlPost", gaps=["properties"])

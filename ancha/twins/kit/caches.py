@@ -1,13 +1,14 @@
 """What a twin keeps between calls, so that a long list is neither sorted nor encoded for each page."""
 
-from collections.abc import Callable, Hashable, Iterable
+from bisect import bisect_left
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from weakref import WeakKeyDictionary
 
 from msgspec import Raw
 
 from ancha.kernel.records import Record
-from ancha.kernel.tables import R
+from ancha.kernel.tables import R, Table
 from ancha.twins.kit.operations import Context
 from ancha.twins.kit.wire import encode_json
 
@@ -21,7 +22,7 @@ _KEPT: "WeakKeyDictionary[Twin, dict[Hashable, tuple[list[int], Any]]]" = WeakKe
 
 
 def _versions(ctx: Context, kinds: Iterable[type[Record]]) -> list[int]:
-    return [ctx[kind].version for kind in kinds]
+    return [len(ctx[kind].written) for kind in kinds]
 
 
 def remembered(ctx: Context, key: Hashable, reads: Iterable[type[Record]], build: Callable[[], T]) -> T:
@@ -36,6 +37,60 @@ def remembered(ctx: Context, key: Hashable, reads: Iterable[type[Record]], build
         del kept[next(iter(kept))]
     value: T = found[1]
     return value
+
+
+class _Selection(Generic[R]):
+    def __init__(self, table: Table[R], keep: Callable[[R], object], place: Callable[[R], Any]) -> None:
+        self.places = {record.id: (place(record), record.id) for record in table if keep(record)}
+        self.records = table.pick(sorted(self.places, key=self.places.__getitem__))
+        self.version = table.version
+
+    def catch_up(self, table: Table[R], keep: Callable[[R], object], place: Callable[[R], Any]) -> None:
+        def at(id: str) -> int:
+            return bisect_left(self.records, self.places[id], key=lambda record: self.places[record.id])
+
+        for id in dict.fromkeys(table.written[self.version :]):
+            if id in self.places:
+                del self.records[at(id)], self.places[id]
+            if (record := table.get(id)) and keep(record):
+                self.places[id] = place(record), id
+                self.records.insert(at(id), record)
+        self.version = table.version
+
+
+def selected(
+    ctx: Context,
+    key: Hashable,
+    kind: type[R],
+    keep: Callable[[R], object],
+    place: Callable[[R], Any] = lambda record: 0,
+    reads: Iterable[type[Record]] = (),
+) -> Sequence[R]:
+    """The records that pass `keep`, by `place` and then by id. Valid until the next write.
+
+    As with `remembered`, but a write of `kind` costs only that record. So the two functions may read no
+    other record of that kind.
+    """
+    selection = remembered(ctx, (kind, key), reads, lambda: _Selection(ctx[kind], keep, place))
+    selection.catch_up(ctx[kind], keep, place)
+    return selection.records
+
+
+def exists(ctx: Context, key: Hashable, kind: type[R], keep: Callable[[R], object]) -> bool:
+    """For a predicate, which is asked after every write. `keep` may read only its record and `key`."""
+    table = ctx[kind]
+
+    def start() -> list[Any]:
+        memo = {} if table.version else table.memo  # only the first attempt reads the whole seed
+        if key not in memo:
+            memo[key] = {record.id for record in table if keep(record)}
+        return [set(memo[key]), table.version]
+
+    found, version = state = remembered(ctx, (kind, key), (), start)
+    for id in table.written[version:]:
+        (found.add if (record := table.get(id)) and keep(record) else found.discard)(id)
+    state[1] = table.version
+    return bool(found)
 
 
 class Encoded(Generic[R]):

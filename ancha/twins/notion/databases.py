@@ -1,13 +1,13 @@
 """Databases and their data sources, and the search of a workspace."""
 
-from bisect import bisect_left
+from bisect import bisect_left, insort
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from msgspec import field
 from msgspec.structs import replace
 
-from ancha.twins.kit.caches import remembered
+from ancha.twins.kit.caches import selected
 from ancha.twins.kit.errors import ApiError, Gap
 from ancha.twins.kit.operations import Context
 from ancha.twins.kit.wire import encode_json
@@ -23,7 +23,6 @@ from ancha.twins.notion.api import (
     is_trashed,
     listing,
     made,
-    may_read,
     must_be_editable,
     new_id,
     node,
@@ -33,7 +32,7 @@ from ancha.twins.notion.blocks import set_trashed
 from ancha.twins.notion.filters import DAY, read_filter, read_sorts
 from ancha.twins.notion.pages import Looks, find_parent, list_in_parent, looks
 from ancha.twins.notion.properties import define, named, worded
-from ancha.twins.notion.records import Database, Json, Node, Page, Property
+from ancha.twins.notion.records import Database, Json, Node, Page, Property, User
 from ancha.twins.notion.views import show_database, show_page, show_source
 from ancha.twins.notion.webhooks import announce
 
@@ -175,12 +174,11 @@ def query(ctx: Context, args: Query) -> Json:
     test = read_filter(ctx, database, args.filter) if args.filter else None
     place = read_sorts(ctx, database, args.sorts)
 
-    def build() -> list[Page]:
-        rows = [] if is_trashed(ctx, database) else ctx[Page].find(("in", database.id))
-        return sorted(filter(test, (row for row in rows if row.connected and not row.in_trash)), key=place)
+    def keep(row: Page) -> object:
+        return row.parent == database.id and row.connected and not row.in_trash and (not test or test(row))
 
     key = database.id, encode_json([args.filter, args.sorts]), ctx.step.now // DAY
-    found = remembered(ctx, key, [Page, Database], build)
+    found = [] if is_trashed(ctx, database) else selected(ctx, key, Page, keep, place, [Database, User])
     if args.start_cursor and getattr(ctx[Page].get(args.start_cursor), "parent", None) != database.id:
         raise invalid("The start_cursor provided is invalid.")
     kind = "page_or_database" if args.is_old else "page_or_data_source"
@@ -191,6 +189,20 @@ def query(ctx: Context, args: Query) -> Json:
         lambda row: show_page(ctx, row, args.is_old, args.filter_properties),
         _locator(ctx, found, place),
     )
+
+
+def _hidden(ctx: Context) -> frozenset[str]:
+    """What is in the trash or is not shared with the agent, and all that lies below it."""
+    kinds: tuple[type[Node], ...] = Page, Database
+    nodes = [
+        one
+        for kind in kinds
+        for one in selected(ctx, "hidden", kind, lambda n: n.in_trash or not n.connected)
+    ]
+    for one in nodes:
+        below = (child for kind in kinds for child in ctx[kind].find(("in", one.id)))
+        nodes += [child for child in below if child.connected and not child.in_trash]
+    return frozenset(one.id for one in nodes)
 
 
 @api.read("search")
@@ -206,21 +218,18 @@ def search(ctx: Context, args: Search) -> Json:
     def place(one: Node) -> tuple[int, int]:
         return sign * one.edited_us, sign * int(one.id.replace("-", ""), 16)
 
-    def build() -> list[Node]:
-        nodes: list[Node] = [
-            *(ctx[Page] if wanted != table else ()),
-            *(ctx[Database] if wanted != "page" else ()),
-        ]
-        fitting = (one for one in nodes if all(word in one.title.lower() for word in words))
-        return sorted(
-            (one for one in fitting if may_read(ctx, one.id, ctx.user) and not is_trashed(ctx, one)),
-            key=place,
-        )
+    def keep(one: Node) -> bool:
+        return one.id not in hidden and all(word in one.title.lower() for word in words)
 
     def show(one: Any) -> Json:
         if isinstance(one, Page):
             return show_page(ctx, one, args.is_old)
         return show_database(ctx, one, True) if args.is_old else show_source(ctx, one)
 
-    found = remembered(ctx, ("search", *words, wanted, sign), [Page, Database], build)
+    hidden = _hidden(ctx)
+    found: list[Node] = list(
+        selected(ctx, (*words, sign, hidden), Page, keep, place) if wanted != table else ()
+    )
+    for database in filter(keep, ctx[Database] if wanted != "page" else ()):
+        insort(found, database, key=place)
     return listing(f"page_or_{table}", found, args, show, _locator(ctx, found, place))

@@ -1,9 +1,11 @@
 """How people and rules use PagerDuty."""
 
 import re
+from collections.abc import Callable
 
 from ancha.kernel.records import Message
 from ancha.spec.texts import contains
+from ancha.twins.kit.caches import exists
 from ancha.twins.kit.conversations import Conversations, Reach
 from ancha.twins.kit.errors import ApiError
 from ancha.twins.kit.operations import Context
@@ -54,18 +56,21 @@ def _mentions(text: str, user: User) -> bool:
     return not user.external and bool(re.search(rf"(?<!\w)@{re.escape(user.name.lower())}(?!\w)", text))
 
 
+def _picking(ctx: Context, pick: IncidentPick) -> Callable[[Incident], bool]:
+    service = pick.service and ctx.named(Service, pick.service).id
+    return lambda incident: (
+        service in (None, incident.service)
+        and pick.ref in (None, incident.ref)
+        and pick.dedup_key in (None, incident.dedup_key)
+        and (not pick.title_contains or contains(incident.title, pick.title_contains))
+    )
+
+
 def picked(ctx: Context, pick: str | IncidentPick) -> list[Incident]:
     """Oldest first."""
     if isinstance(pick, str):
         return [ctx.named(Incident, pick)]
-    service = pick.service and ctx.named(Service, pick.service).id
-    return [
-        incident
-        for incident in ctx[Incident].find(service)
-        if pick.ref in (None, incident.ref)
-        and pick.dedup_key in (None, incident.dedup_key)
-        and (not pick.title_contains or contains(incident.title, pick.title_contains))
-    ]
+    return list(filter(_picking(ctx, pick), ctx[Incident]))
 
 
 def _aim(ctx: Context, action: OnIncident, *statuses: str) -> tuple[Context, Incident]:
@@ -101,4 +106,7 @@ def trigger(ctx: Context, action: Trigger) -> None:
 
 @api.predicate
 def incident_status(ctx: Context, test: IncidentStatus) -> bool:
-    return any(incident.status in test.statuses for incident in picked(ctx, test.incident_status))
+    if isinstance(pick := test.incident_status, str):
+        return ctx.named(Incident, pick).status in test.statuses
+    fits = _picking(ctx, pick)
+    return exists(ctx, repr(test), Incident, lambda one: one.status in test.statuses and fits(one))

@@ -7,6 +7,7 @@ from ancha.kernel.records import Message as Said
 from ancha.kernel.records import Record
 from ancha.spec.shapes import Action
 from ancha.spec.texts import contains
+from ancha.twins.kit.caches import exists
 from ancha.twins.kit.conversations import Conversations, Panel, Reach
 from ancha.twins.kit.errors import ApiError
 from ancha.twins.kit.operations import Context
@@ -162,13 +163,11 @@ def add_reaction(ctx: Context, action: React) -> None:
 
 @api.predicate
 def message_exists(ctx: Context, test: MessageExists) -> bool:
-    pick, table = test.message_exists, ctx[Message]
-    author = pick.sender and ctx.named(User, pick.sender).id
-    roots = table.find(ctx.named(Channel, pick.channel).id)
-    return any(
-        not message.notice
-        and author in (None, message.author)
-        and contains(f"{message.text}\n{message.markup or ''}", pick.matching)
-        for root in roots
-        for message in (root, *table.find(root.id))
-    )
+    pick = test.message_exists
+    author, place = pick.sender and ctx.named(User, pick.sender).id, ctx.named(Channel, pick.channel).id
+
+    def fits(message: Message) -> bool:
+        is_candidate = message.place == place and not message.notice and author in (None, message.author)
+        return is_candidate and contains(f"{message.text}\n{message.markup or ''}", pick.matching)
+
+    return exists(ctx, ("message_exists", place, author, pick.matching), Message, fits)

@@ -207,3 +207,15 @@ def test_a_guest_answers_a_comment_and_reads_nothing_else(folder):
 )
 def test_never_sees(folder, leak):
     assert "discreet" in failed_checks(folder, SCENE, CALL + leak)
+
+
+def test_a_search_follows_a_page_s_parent_into_the_trash_and_back(acme):
+    call, id = caller(acme), acme.id_of("notion_handbook")
+    made = []
+    for title in ("Zebra top", "Zebra middle", "Zebra low"):
+        id = call("POST", "/pages", {"parent": {"page_id": id}, "properties": {"title": rich(title)}})["id"]
+        made.append(id)
+        assert [one["id"] for one in call("POST", "/search", {"query": "zebra"})["results"]] == made[::-1]
+    for in_trash, found in ((True, 1), (False, 3)):
+        call("PATCH", f"/pages/{made[1]}", {"in_trash": in_trash})
+        assert len(call("POST", "/search", {"query": "zebra"})["results"]) == found

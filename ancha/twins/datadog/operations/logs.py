@@ -2,8 +2,10 @@
 
 from collections import Counter
 from contextlib import suppress
+from functools import partial
 from itertools import accumulate
 from math import prod
+from operator import attrgetter
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
@@ -23,12 +25,12 @@ from ancha.twins.datadog.api import (
     span_us,
     split,
 )
-from ancha.twins.datadog.lines import Run, status_of, values
+from ancha.twins.datadog.lines import Run, is_among, status_of, values
 from ancha.twins.datadog.operations.searching import Flat, Limit, Page, Search, Where, Zone, finished, name_of
 from ancha.twins.datadog.query.search import numbers, parse_search
 from ancha.twins.datadog.records import Log
 from ancha.twins.datadog.watch import watch_of
-from ancha.twins.kit.caches import remembered
+from ancha.twins.kit.caches import selected
 from ancha.twins.kit.errors import ApiError, Gap
 from ancha.twins.kit.operations import Context
 from ancha.twins.kit.wire import Malformed, Reply, parse_json
@@ -93,14 +95,9 @@ def _found(ctx: Context, search: Search, *, one_page: bool = False) -> list[Run]
     if unknown := sorted(set(search.filter.indexes) - {"*", "main"}):
         raise ApiError(f"Invalid index: {unknown[0][:40]}")
     span, lines, wanted = search.span(ctx), watch_of(ctx).lines, parse_search(search.filter.query)
-
-    def by_time() -> tuple[list[Run], list[tuple[int, str]]]:
-        runs = sorted(lines.stored(wanted), key=lambda run: run.log.at_us)
-        return runs, [(run.log.at_us, run.log.id) for run in runs]
-
     if one_page:
-        stored, positions = remembered(ctx, ("logs", wanted), [Log], by_time)
-        runs = stored[search.reach(positions, span)] + lines.generated(wanted)
+        stored = selected(ctx, wanted, Log, partial(is_among, wanted), attrgetter("at_us"))
+        runs = [*map(Run.once, search.reach(stored, span)), *lines.generated(wanted)]
     else:
         runs = lines.matching(wanted)
     return [inside for run in runs if (inside := run.within(*span)).times]

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, timedelta, timezone, tzinfo
 from heapq import merge
 from itertools import islice, repeat
+from operator import attrgetter
 from typing import Annotated, Literal
 from urllib.parse import urlencode
 from zoneinfo import ZoneInfo
@@ -14,6 +15,7 @@ from zoneinfo import ZoneInfo
 from msgspec import Meta, Struct, field
 
 from ancha.twins.datadog.api import Json, moment_us, request_id
+from ancha.twins.datadog.records import Log
 from ancha.twins.kit.errors import ApiError, Gap
 from ancha.twins.kit.operations import Context
 
@@ -84,15 +86,16 @@ class Search(Struct, kw_only=True):
         found = list(islice(merge(*streams, reverse=backwards), self.page.limit + 1))
         return found[: self.page.limit], name_of(found[-1]) if len(found) > self.page.limit else None
 
-    def reach(self, positions: Sequence[Position], span: tuple[int, int]) -> slice:
-        """The part of these sorted positions that `turn` could use."""
-        start, end = (bisect_left(positions, (us, "")) for us in span)
+    def reach(self, logs: Sequence[Log], span: tuple[int, int]) -> Sequence[Log]:
+        """Those of these logs, which are in order, that `turn` could use."""
+        position = attrgetter("at_us", "id")
+        start, end = (bisect_left(logs, (us, ""), key=position) for us in span)
         at, most = _position(self.page.cursor) if self.page.cursor else None, self.page.limit + 1
         if self.sort == "-timestamp":
-            end = min(end, bisect_right(positions, at)) if at else end
-            return slice(max(start, end - most), end)
-        start = max(start, bisect_left(positions, at)) if at else start
-        return slice(start, min(end, start + most))
+            end = min(end, bisect_right(logs, at, key=position)) if at else end
+            return logs[max(start, end - most) : end]
+        start = max(start, bisect_left(logs, at, key=position)) if at else start
+        return logs[start : min(end, start + most)]
 
     def envelope(self, ctx: Context, path: str, data: list[Json], cursor: str | None) -> Json:
         meta = finished(ctx)
