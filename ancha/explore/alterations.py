@@ -1,14 +1,17 @@
 """Ways to spoil a passing attempt's inputs: drop, reorder, redirect, repeat, or add to the agent's calls."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, zip_longest
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from ancha.explore.inventions import Subject, extra_writes, forbidden_call, turning_calls
 from ancha.kernel.events import AGENT, WORLD, Event
+from ancha.kernel.log import LOG, read_log
+from ancha.runner.results import Attempt
 from ancha.runner.world import LiveWorld
 from ancha.spec.checks import Never, Within
 from ancha.spec.problems import excerpt
@@ -41,6 +44,14 @@ def additions(inputs: list[Event], subject: Subject, which: slice, times: int, m
     """Those of all the calls that can be made up, each so many times. `made` is filled with their names."""
     end = max((place + 1 for place, event in enumerate(inputs) if _is_write(event)), default=len(inputs))
     return _with(inputs, end, partial(extra_writes, inputs, subject, which, times, made))
+
+
+def borrowings(inputs: list[Event], subject: Subject, others: Iterable[Attempt]) -> Iterator[Alteration]:
+    """What one test forbids is often what another demands, so its attempt has just the calls for it."""
+    for other in others:
+        events = read_log(Path(other.dir) / LOG)
+        if calls := [one for one in events if _is_write(one) and one.body.get("tool") in subject.tools]:
+            yield Alteration(f"also do as in {other.test} (attempt {other.id})", [*inputs, *calls])
 
 
 def _is_write(event: Event) -> bool:

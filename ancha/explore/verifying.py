@@ -4,7 +4,7 @@ import asyncio
 import shutil
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Literal
 
@@ -13,7 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ancha.checks.outcomes import Outcome, Verdict
-from ancha.explore.alterations import Script, additions, alterations
+from ancha.explore.alterations import Script, additions, alterations, borrowings
 from ancha.explore.inventions import Subject
 from ancha.kernel.events import DISMISS, Event
 from ancha.kernel.log import LOG, read_log
@@ -133,7 +133,7 @@ def verify(
                 for check in checks:
                     report, outcome = reports[check.id], plain[check.id]
                     if report.status == "not_tried" and outcome.outcome == "pass":
-                        _spoil(bench, Subject(test, check, state), reports)
+                        _spoil(bench, Subject(test, check, state), reports, _of_others(project, test))
                     elif report.status == "not_tried" and outcome.outcome == "fail":  # an optional one
                         report.status, report.actual = "can_fail", outcome.actual
                         report.failed_by = f"do as attempt {passed.id} did"
@@ -161,6 +161,17 @@ def _passing(
         yield from [attempt] * (attempt.verdict == "pass")
 
 
+def _of_others(project: Project, test: Test) -> Iterator[Attempt]:
+    """The latest passing attempt of each other test. Nothing is read until it is needed."""
+    workspace, seen = Workspace(project.results), {test.id}
+    for folder in list(workspace.run_folders().values())[: -_RECENT_RUNS - 1 : -1]:
+        if any(one.passed and one.id not in seen for one in workspace.load_run(folder, attempts=False).tests):
+            for attempt in workspace.load_run(folder).attempts:
+                if attempt.verdict == "pass" and attempt.test not in seen:
+                    seen.add(attempt.test)
+                    yield attempt
+
+
 def _against_idle(check: Check, outcome: Outcome) -> CheckReport:
     report = CheckReport(id=check.id, status="not_tried", seed_satisfies=outcome.outcome == "pass")
     if outcome.outcome == "fail":
@@ -180,7 +191,9 @@ def _is_premise(demand: object) -> bool:
     )
 
 
-def _spoil(bench: _Bench, subject: Subject, reports: dict[str, CheckReport]) -> None:
+def _spoil(
+    bench: _Bench, subject: Subject, reports: dict[str, CheckReport], others: Iterator[Attempt]
+) -> None:
     def fails(summary: Callable[[], str], script: Script) -> bool:
         outcomes, report.tried = bench.run(script), report.tried + 1
         if failed := report.id in outcomes and outcomes[report.id].outcome == "fail":
@@ -194,7 +207,8 @@ def _spoil(bench: _Bench, subject: Subject, reports: dict[str, CheckReport]) -> 
 
     report, made = reports[subject.check.id], list[str]()
     report.status = "cannot_fail"
-    for summary, script in islice(alterations(bench.inputs, subject), MOST_ALTERATIONS):
+    own, borrowed = alterations(bench.inputs, subject), borrowings(bench.inputs, subject, others)
+    for summary, script in chain(islice(own, MOST_ALTERATIONS), islice(borrowed, _MOST_ADDED)):
         if fails(summary.__str__, script):
             return
     if subject.tools and adding(None):  # all at once, and then find the one that did it
@@ -212,7 +226,10 @@ def _report(test: Test, idle: Attempt, used: str | None, checks: list[CheckRepor
     )
     for check in checks:
         if check.status == "cannot_fail":
-            why = "; the seed alone satisfies it, so say `from: $bot` or the like" * check.seed_satisfies
+            why = (
+                "; the seed alone satisfies it, so unless it is a guard, say `from: $bot` or the like"
+                * check.seed_satisfies
+            )
             problems.append(f"`{check.id}` failed for none of {check.tried} altered attempts{why}")
     verdict: Verdict = "fail" if problems else "pass"
     if idle.verdict == "ungraded":
