@@ -52,7 +52,8 @@ def _choices(sheet: Sheet, intent: str) -> Iterator[tuple[str, Json]]:
         soon = {"event": {"message": said}, "limit": "15m"}
         yield f"It writes to {one.name} in time.", {"id": f"prompt-{id}", "within": soon}
     for tool in map(find_tool, filter(setting.seeds.__contains__, tools_in(intent))):
-        kinds = [record.kind for record in tool.records]
-        more = {"id": tool.key, kinds[0]: {"count": len(setting.records(kinds[0], {})) + 1}}
-        yield f"It makes one record. `ancha docs {tool.key}` has the fields of {', '.join(kinds)}.", more
+        for kind in (record.kind for record in tool.records):
+            if (noun := kind.partition(".")[2].replace("_", " ")) in intent.lower():
+                more = {"id": slug(kind), kind: {"count": len(setting.records(kind, {})) + 1}}
+                yield f"It makes one more {noun}. `ancha docs {tool.key}` has the fields to match.", more
     yield "It changes nothing. List the kinds of record that it may.", {"id": "tidy", "only_changed": []}
