@@ -1,6 +1,7 @@
 """Bytes that are too big or too raw for the log, kept beside it under their hash."""
 
 import re
+from collections.abc import Callable
 from hashlib import sha256
 from pathlib import Path
 
@@ -12,6 +13,7 @@ class Blobs:
 
     def __init__(self, folder: Path | None, shared: dict[str, bytes]) -> None:
         self.folder, self.shared = folder, shared
+        self.mask: Callable[[bytes], bytes] = bytes  # takes out what differs between two runs
 
     def put(self, content: bytes, name: str | None = None) -> str:
         """Store bytes under their SHA-256, or under a hash that they already have."""
@@ -28,6 +30,11 @@ class Blobs:
                 draft.unlink(missing_ok=True)
                 raise
         return name
+
+    def masked(self, content: bytes) -> dict[str, str]:
+        """For a call's arguments, if `content` holds a mark or a secret: what the digest takes it for."""
+        plain = self.mask(content)
+        return {} if plain == content else {"masked": sha256(plain).hexdigest()[:24]}
 
     def __contains__(self, name: str) -> bool:
         # The name may come from an agent, so it must look like a hash before it becomes a path.

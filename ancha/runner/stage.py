@@ -90,6 +90,8 @@ class Stage(Door):
         while self.ending is None:
             self._stirred.clear()
             await self.settle()
+            if self.ending:  # while people were thinking
+                return
             if (self.real_s() - started_s - self.waiting.waited_s) * SECOND >= self.world.test.timeout_us:
                 await self._time_out()
             elif self.clock.holders:

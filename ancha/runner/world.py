@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ancha.kernel.blobs import Blobs
 from ancha.kernel.core import Kernel
-from ancha.kernel.digest import new_secret
+from ancha.kernel.digest import Masker, new_secret
 from ancha.kernel.events import AGENT, WORLD, Start
 from ancha.kernel.log import LOG, Log
 from ancha.kernel.seed import Seed
@@ -116,6 +116,7 @@ class LiveWorld:
             await self.serve(listener, partial(self.answer, twin), partial(self._answer_now, twin))
         self.marks |= {listener.origin.partition("//")[2]: name for name, listener in self._listeners.items()}
         self.marks |= marks or {}
+        self.blobs.mask = Masker(self.marks).within
         start = Start(
             test=self.test.id,
             seed=self.number,

@@ -49,7 +49,7 @@ def body_of(content: bytes, blobs: Blobs) -> dict[str, Any]:
             return body | {"text": content.decode()}
         except UnicodeError:
             pass
-    return body | {"blob": blobs.put(content)}
+    return body | {"blob": blobs.put(content)} | blobs.masked(content)
 
 
 def content_fields(ctx: Context, body: Body) -> dict[str, Any]:

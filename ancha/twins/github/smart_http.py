@@ -87,9 +87,11 @@ def read_push(body: bytes, blobs: Blobs) -> Json:
     if len(lines) > _MAX_UPDATES:
         raise OverflowError(f"a push may update at most {_MAX_UPDATES:,} refs")
     objects = read_pack(data, Store(blobs)) if (data := stream.read()) else {}
+    packed = msgpack.encode(objects, order="sorted")
     return {
         "updates": [dict(zip(("old", "new", "ref"), line[0].split(" "), strict=True)) for line in lines],
-        "objects": blobs.put(msgpack.encode(objects, order="sorted")),
+        "objects": blobs.put(packed),
+        **dict.fromkeys(blobs.masked(packed), ""),  # objects name each other by hash, so none would repeat
         "banded": any(_BAND in line[2].split() for line in lines),
     }
 

@@ -56,7 +56,7 @@ def json_reply(result: object, status: int = 200, headers: dict[str, str] | None
 
 
 def upload(content: bytes, blobs: Blobs, filename: str | None = None) -> dict[str, Any]:
-    return {"blob": blobs.put(content), "size": len(content), "filename": filename}
+    return {"blob": blobs.put(content), "size": len(content), "filename": filename} | blobs.masked(content)
 
 
 def parse_json(text: bytes | str) -> Any:
