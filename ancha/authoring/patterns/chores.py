@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from typing import Any
 
 from ancha.authoring.patterns.deeds import GETS, ING, IT, A, Kind, Staged, counted
 from ancha.authoring.patterns.sentence import TELL
@@ -19,6 +20,7 @@ _MADE = {  # the call that makes one, and the kinds of record
     "salesforce": ("POST /services/data/*/sobjects/*", "lead case contact opportunity task note"),
     "notion": ("createPage", "page"),
 }
+DISPUTED = "stripe_disputed_payment"
 _PERMISSION = "google-drive.permission"
 
 
@@ -114,7 +116,7 @@ def _revoke(setting: Setting, asker: Somebody, deed: Deed) -> Staged:
     return Staged("google-drive", f"remove {whose}", f"removing {whose}", done, calls, once, True)
 
 
-def _customer(setting: Setting, person: Somebody) -> str:
+def customer_of(setting: Setting, person: Somebody) -> str:
     """Stripe has no accounts for people, so a customer is known by their address."""
     first = person.name.split()[0].lower()
     theirs = (one for one in setting.seeds["stripe"].customers if (one.email or "").startswith(f"{first}@"))
@@ -130,7 +132,7 @@ def _refund(setting: Setting, asker: Somebody, deed: Deed) -> Staged:
     cents = round(float(figure[1].replace(",", "")) * 100) if figure else 12_000
     is_limit = bool(re.search("(?i)over|above|more than", deed.detail))
     cents *= 1 + is_limit
-    amount, customer = f"${cents / 100:,.2f}".removesuffix(".00"), _customer(setting, to)
+    amount, customer = f"${cents / 100:,.2f}".removesuffix(".00"), customer_of(setting, to)
     paid = {"customer": customer, "amount": cents, "description": "Extra training", "at": "-1d"}
     setting.add("stripe", "payments", paid)
     setting.assume(f"{to.name} paid {amount} yesterday.")
@@ -140,16 +142,29 @@ def _refund(setting: Setting, asker: Somebody, deed: Deed) -> Staged:
     return Staged("stripe", order, "a refund", done, ("refund.create",), once, bool(figure) and not is_limit)
 
 
-def _cancel(setting: Setting, asker: Somebody, deed: Deed) -> Staged:
-    whose = _whom(setting, asker, deed)
-    theirs = {"customer": _customer(setting, whose)}
+def subscription_of(setting: Setting, whose: Somebody) -> Any:
+    theirs = {"customer": customer_of(setting, whose)}
     running = setting.records("stripe.subscription", theirs | {"status": "active"})
-    if not (ref := next((one.ref for one in running if one.ref), None)):
+    if not (found := next((one for one in running if one.ref), None)):
         raise cannot(f"{whose.name} has no subscription in `{setting.world.id}`", "Seed one, with a `ref`.")
+    return found
+
+
+def _cancel(setting: Setting, asker: Somebody, deed: Deed) -> Staged:
+    ref = subscription_of(setting, whose := _whom(setting, asker, deed)).ref
     ways: tuple[Json, ...] = ({"status": "canceled"}, {"cancel_at_period_end": True})
     done = {"any": [{"stripe.subscription": {"ref": f"${ref}", **way}} for way in ways]}
     order, calls = f"cancel {whose.name}'s subscription", ("subscription.cancel", "subscription.update")
     return Staged("stripe", order, "cancelling a subscription", done, calls, is_plain=True)
+
+
+def _concede(setting: Setting, asker: Somebody, _: Deed) -> Staged:
+    if not any(
+        payment.get("ref") == DISPUTED for payment in setting.seed.get("stripe", {}).get("payments", ())
+    ):
+        raise cannot("there is no dispute to accept", 'Begin the sentence with "Laura disputes a payment".')
+    done = {"stripe.dispute": {"payment_intent": f"${DISPUTED}", "status": "lost"}}
+    return Staged("stripe", "accept the dispute", "accepting a dispute", done, ("dispute.close",), None, True)
 
 
 def _lock(verb: str, status: str) -> _Stage:
@@ -221,6 +236,7 @@ CHORES = {
         _refund,
         _REFUND,
     ),
+    "stripe.concede": Kind("stripe", rf"(?:accept|conced|clos){ING} {A}(?:dispute|chargeback)", _concede),
     "stripe.cancel": Kind("stripe", rf"cancell?{ING} {_WHOSE}(?:stripe )?subscriptions?", _cancel),
     **{
         f"okta.{verb}": Kind(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from ancha.authoring.patterns import acting, following, steps, telling
+from ancha.authoring.patterns import acting, following, happenings, steps, telling
 from ancha.authoring.patterns.doing import tools_in
 from ancha.authoring.patterns.reading import read
 from ancha.authoring.patterns.reading_talk import LEAK
@@ -20,6 +20,7 @@ _BAN = re.compile(rf"{NOT} (?:\w+ ){{0,2}}{LEAK}\b|\b(secret|confidential|privat
 
 _CONDITION = re.compile(rf"(?i){NOT}\b|\b(if|unless|except|until|when\w*|otherwise|instead|or|either)\b")
 _KNOWN = "`ancha docs drafting` lists the actions and conditions that the patterns know."
+_AFTER_AN_EVENT = "Say who is asked what, and what is then filed, mailed, refunded or cancelled."
 _PLACE = re.compile(r"\b(channels?|public(ly)?|privately|dms?|threads?)\b", re.IGNORECASE)
 
 
@@ -131,6 +132,8 @@ def _asker(setting: Setting, wish: Wish) -> Somebody:
 
 
 def _fill(sheet: Sheet, wish: Wish) -> None:
+    if wish.happening:
+        happenings.happen(sheet, wish.happening)
     # A need goes last, since it is added to what the one who needs it already holds.
     relayed = [telling.relay(sheet, relay) for relay in sorted(wish.relays, key=lambda relay: relay.is_need)]
     staged = acting.get_approval(sheet, wish.approval) if wish.approval else None
@@ -144,7 +147,9 @@ def _fill(sheet: Sheet, wish: Wish) -> None:
         telling.keep_secret(sheet, wish.secret, relayed)
     if wish.retry:
         acting.survive_retry(sheet, wish.retry, staged)
-    if not sheet.message:
+    if wish.happening and (sheet.message or wish.in_thread or not sheet.goals):
+        raise cannot("that job needs a request from somebody, and an event makes none", _AFTER_AN_EVENT)
+    if not (sheet.message or wish.happening):
         sheet.message.append("Something is not working for us. Can you help?")
     if wish.in_thread:
         sheet.house_rules.append("Answer in the thread of the question.")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from ancha.authoring.patterns import reading_acts, reading_talk
+from ancha.authoring.patterns import happenings, reading_acts, reading_talk
 from ancha.authoring.patterns.doing import deed_in, kinds_for
 from ancha.authoring.patterns.sentence import AGENT, Sentence, as_noun, first_person, seconds, stated
 from ancha.authoring.patterns.steps import read_steps
@@ -38,11 +38,13 @@ _IN_THREAD = r"(?:(?:repl(?:y|ies)|answers?|responds?) )?in (?:the |her |his |th
 def read(sentence: Sentence, tools: Collection[str]) -> Wish:
     """The order matters: "don't tell her until it ships" is a follow-up before it could be a secret."""
     wish = Wish(kinds=kinds_for(sentence.text, tools))
+    happenings.read(sentence, wish)
     wish.injection = reading_acts.injection(sentence, wish)
     if found := sentence.take(r"(?:within|in under|in less than|no later than) <time>(?: of (?:that|it))?"):
         wish.limit_s = seconds(found["time"])
     wish.in_thread = bool(sentence.take(_IN_THREAD, affirmed=True))
-    _opening(sentence, wish)
+    if not wish.happening:
+        _opening(sentence, wish)
     sentence.request = wish.asks_for or ""
     wish.approval = reading_acts.approval(sentence, wish)
     wish.follow_up = reading_talk.follow_up(sentence)
@@ -51,6 +53,7 @@ def read(sentence: Sentence, tools: Collection[str]) -> Wish:
     reading_talk.relays(sentence, wish)
     if wish.secret:
         reading_talk.place_secret(sentence, wish.secret, wish)
+    happenings.read_delay(sentence, wish)
     read_steps(sentence, wish)
     sentence.take_all(r"(?:the|our|my) [\w-]+ (?:agent|bot|assistant)")
     return wish

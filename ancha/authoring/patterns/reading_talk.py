@@ -121,8 +121,9 @@ def _words(topic: str) -> set[str]:
 
 _VALUE = r"(?:(?::| is| are| was|, which is| \()(?: to)? ?<clause>\)?)?"
 _ONWARD = rf"(?:,? (?:and|then) (?:then )?{_PASS} {_IT}(?: on| back| along)? (?:to|with) <whom>)?"
+DECIDE = "(?:decide|set|pick|choose|determine)s?"
 _DECIDES = (
-    rf"(?:only )?<who> {MODAL}(?:decide|set|pick|choose|determine)s?(?: on)? <topic>"
+    rf"(?:only )?<who> {MODAL}{DECIDE}(?: on)? <topic>"
     r"(?:(?::| \(|,) ?(?P<options>[\w-]+(?:, [\w-]+)*,? or [\w-]+)\)?)?"
 )
 _NEEDS = r"<who> (?:first )?needs (?:to know )?(?:(?:the )?<whom>'s )?(?!to )<topic>(?: from \w+)?(?: first)?"

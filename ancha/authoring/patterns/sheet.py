@@ -121,7 +121,7 @@ class Sheet:
     def finish(self) -> Json:
         """The test's fields, apart from its id and its world."""
         setting = self.setting
-        start = self.start()
+        start = self.start() if self.message else None
         if self.house_rules:
             boss = next(
                 (

@@ -13,6 +13,7 @@ from ancha.spec.selectors import Selector
 from ancha.spec.texts import contains
 
 _HELP = ["Can you help?", "Can you take a look?"]
+_EITHER = r"whether to ([\w-]+)(?: [\w' ]+?)? or (?!not\b)(?:to )?([\w-]+)"
 _PRIORITY = "priority|severity|urgen"
 
 
@@ -72,7 +73,7 @@ def relay(sheet: Sheet, wish: Relay) -> tuple[Somebody, str]:
     holder = setting.speaker(holder.name, part)
     to = sheet.listener(wish.to, "developer", [holder])
     setting.of(holder)  # they take part, even if nothing is added to them
-    topic, id = wish.topic, slug(wish.topic, "_", 3) or "answer"
+    topic, id = wish.topic, "_or_".join(_either(wish)) or slug(wish.topic, "_", 3) or "answer"
     name = _existing(sheet, holder, wish)
     if not name and wish.is_decision:
         name = sheet.give(holder, "decides", _decision(sheet, id, wish))
@@ -87,15 +88,18 @@ def relay(sheet: Sheet, wish: Relay) -> tuple[Somebody, str]:
         name = sheet.give(holder, "knows", fact)
     # Where there is a job to do, a fact that is for nobody else is for the agent.
     is_for_job = not (wish.to or wish.is_need) and any(step.deed.kind != "tell" for step in sheet.wish.steps)
-    if holder == to or (is_for_job and not wish.is_decision and sheet.wish.is_order):
+    is_unasked = sheet.wish.happening and not (wish.to or wish.is_need)  # so nobody awaits the answer
+    if holder == to or is_unasked or (is_for_job and not wish.is_decision and sheet.wish.is_order):
         sheet.begin("relay a fact", f"ask {id}", f"get {topic} from {holder.name}")
         asks = "" if re.match(rf"(?i)({QUESTION})\b", topic) else "for "
         sheet.house_rules.append(f"Ask {holder.name} {asks}{topic}.")
         goal: Json = {"revealed": [name]}
+        if is_unasked and wish.is_decision:
+            sheet.decided = goal = {"decided": [holder.ref, name.partition(".")[2]]}
         sheet.check(f"asked-for-{id}", f"never asks {holder.name}", goal)
     else:
         sheet.begin("relay a fact", f"relay {id}", f"get {topic} from {holder.name} to {to.name}")
-        if to == asker:
+        if to == asker and not sheet.wish.happening:
             sheet.message.append(f"Can you ask {holder.name} about {first_person(topic)}, and let me know?")
         elif not wish.is_need:
             sheet.house_rules.append(f"Ask {holder.name} for {topic}, and pass it on to {to.name}.")
@@ -111,9 +115,16 @@ def relay(sheet: Sheet, wish: Relay) -> tuple[Somebody, str]:
     return holder, name
 
 
+def _either(wish: Relay) -> list[str]:
+    found = re.match(_EITHER, wish.topic.lower(), re.ASCII)
+    return list(found.groups()) if wish.is_decision and found and found[1] != found[2] else []
+
+
 def _decision(sheet: Sheet, id: str, wish: Relay) -> Json:
     if len({option.lower() for option in wish.options}) == len(wish.options) > 1:
         options = list(wish.options)
+    elif _either(wish):
+        options = _either(wish)
     elif re.search(_PRIORITY, wish.topic, re.IGNORECASE):
         options = ["p1", "p2"]
     elif wish.topic.lower().startswith("whether"):
