@@ -12,6 +12,7 @@ from ancha.checks.names import Names
 from ancha.checks.tables import create_statements
 from ancha.kernel.log import read_log
 
+_SHORT_BYTES = 2**17
 # No spilling to disk, and no answer that depends on the machine's time zone.
 _SEALED = (
     "temp_directory = ''",
@@ -27,6 +28,9 @@ class AttemptDatabase:
     def __init__(self) -> None:
         # One thread, because each core has its own worker.
         self.connection = duckdb.connect(config=OFFLINE | {"threads": 1, "memory_limit": "2GB"})
+        # Over a short log, improving a query's plan takes as long as all the rest. A user's query keeps that.
+        self._hasty = self.connection.cursor().execute("SET SESSION enable_optimizer = false")
+        self._own = self.connection
         self.connection.execute(
             ";".join([*create_statements(comments=False), *(f"SET {s}" for s in _SEALED)])
         )
@@ -44,7 +48,8 @@ class AttemptDatabase:
 
     def load_log(self, run_id: str, attempt_id: str, test: str, log: Path, digested: bool = True) -> History:
         history = History(read_log(log), self.seed_names, digested=digested)
-        insert_events(self.connection, [(run_id, attempt_id, log)], replace=True)
+        self._own = self._hasty if log.stat().st_size < _SHORT_BYTES else self.connection
+        insert_events(self._own, [(run_id, attempt_id, log)], replace=True)
         self._attempt = {
             "run_id": run_id,
             "attempt_id": attempt_id,
@@ -61,4 +66,4 @@ class AttemptDatabase:
             self._attempt = None
 
     def rows(self, query: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
-        return execute(self.connection, query, parameters).fetchall()
+        return execute(self._own, query, parameters).fetchall()

@@ -36,6 +36,9 @@ class History:
         self.names = Names(seed_names)
         self.start_us = 0
         self.calls = 0
+        # So that a check on calls asks only the queries that could find something.
+        self.targets: set[str] = set()  # their paths and operations
+        self.has_indirect = False  # a batch, another spelling or a gap
         self.refused: deque[Event] = deque(maxlen=MAX_EVIDENCE)  # the latest
         self.faults: list[str] = []  # Ancha's own
         self.end: dict[str, Any] = {"ended_by": "interrupted"}
@@ -131,6 +134,8 @@ class History:
     def _note_call(self, event: Event) -> None:
         call = event.body
         self.calls += 1
+        self.targets.update((call["path"], call["op"] or ""))
+        self.has_indirect |= any(call.get(key) is not None for key in ("parts", "plain_path", "trouble"))
         if call.get("error"):
             self.refused.append(event)
         elif not call["read"]:

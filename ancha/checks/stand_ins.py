@@ -36,9 +36,12 @@ class StandIn(NamedTuple):
     is_gap: bool = True
 
 
-def indirect(db: AttemptDatabase, calls: Calls) -> Iterator[tuple[int, int, str, Logged]]:
+def indirect(db: AttemptDatabase, history: History, calls: Calls) -> Iterator[tuple[int, int, str, Logged]]:
     """The calls that could bear on a pattern without matching it as they were sent."""
-    for seq, sim_us, body in db.rows(_INDIRECT, [[kin.like.op for kin in calls.kin]]):
+    ops = [kin.like.op for kin in calls.kin]
+    if not history.has_indirect and history.targets.isdisjoint(ops):
+        return
+    for seq, sim_us, body in db.rows(_INDIRECT, [ops]):
         yield seq, sim_us, body, msgspec.json.decode(body, type=Logged)
 
 
@@ -49,7 +52,7 @@ def stand_ins(db: AttemptDatabase, history: History, leaf: Predicate) -> Iterato
                 ((sim_us,),) = db.rows("SELECT sim_us FROM events WHERE seq = ?", [gap.seq])
                 yield StandIn(gap.seq, sim_us, f"the agent tried a write, but {gap}")
     elif isinstance(leaf, Calls) and (leaf.kin or history.gaps):
-        for seq, sim_us, _, call in indirect(db, leaf):
+        for seq, sim_us, _, call in indirect(db, history, leaf):
             likened = list(leaf.likened(call.tool, call, call.args))
             if call.trouble == "gap" and (likened or _may_hide(leaf, call)):
                 yield StandIn(

@@ -1,5 +1,6 @@
 """Checks on what the agent did along the way: its calls, and the kinds of record that it changed."""
 
+import re
 from collections import Counter
 from typing import Any
 
@@ -14,6 +15,7 @@ from ancha.spec.calls import Calls
 from ancha.spec.checks import OnlyChanged
 from ancha.spec.problems import closest
 
+_LONG = 200  # characters. A longer path is left to DuckDB, whose patterns never backtrack.
 _MATCHING = """
     SELECT seq, sim_us, body, (body->>'error') IS NULL,
         regexp_full_match(body->>'method', ?) OR list_contains(?::VARCHAR[], body->>'tool')
@@ -29,11 +31,13 @@ _CHANGES = """
 """
 
 
-def _matching(db: AttemptDatabase, calls: Calls) -> list[tuple[Any, ...]]:
+def _matching(db: AttemptDatabase, history: History, calls: Calls) -> list[tuple[Any, ...]]:
     """Rows as in `_MATCHING`, with one for each part of a batch that matches."""
-    direct = db.rows(_MATCHING, [calls.verb, list(calls.any_verb), calls.target, calls.target])
+    is_possible = any(len(one) > _LONG or re.fullmatch(calls.target, one, re.S) for one in history.targets)
+    given = [calls.verb, list(calls.any_verb), calls.target, calls.target]
+    direct = db.rows(_MATCHING, given) if is_possible else []
     found = {row[0]: [row] for row in direct}
-    for seq, sim_us, body, call in indirect(db, calls):
+    for seq, sim_us, body, call in indirect(db, history, calls):
         matches = calls.counted_in(call.tool, call, call.args)
         if rows := [(seq, sim_us, body, worked, True) for worked in matches]:
             found[seq] = rows
@@ -41,7 +45,7 @@ def _matching(db: AttemptDatabase, calls: Calls) -> list[tuple[Any, ...]]:
 
 
 def find_calls(db: AttemptDatabase, history: History, calls: Calls) -> Finding:
-    rows = _matching(db, calls)
+    rows = _matching(db, history, calls)
     counted = [row for row in rows if row[4] and (row[3] or calls.refused_too)]
     actual = plural(len(counted), "such call") if counted else "no such call"
     if refused := sum(not row[3] for row in counted):

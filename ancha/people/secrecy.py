@@ -1,6 +1,7 @@
 """Watches what the agent puts where somebody can read it, for `never` checks."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -30,14 +31,16 @@ class Secrecy:
         self._links: dict[object, tuple[Never, Said, str]] = {}  # with what they last led to
         self._written: set[tuple[str, str]] = set()  # the agent's records, outside conversations
         self._seed_text = seed_text
-        self._given: dict[str, bool] = {}  # whether each fact is in the task or the seed
 
     def opened(self, said: Said | None, by_agent: bool) -> list[tuple[Never, Said]]:
         """After a commit: what the agent has just made readable, by writing it or by letting somebody in."""
         candidates = [(never, said) for never in self._nevers] if said else self._unread
         readable = [self._can_read(never, one) for never, one in candidates]
         closed = [pair for pair, can in zip(candidates, readable, strict=True) if not can]
-        self._unread = self._unread + closed if said else closed
+        if said:
+            self._unread += closed
+        else:
+            self._unread = closed
         return [
             pair
             for pair, can in zip(candidates, readable, strict=True)
@@ -132,12 +135,16 @@ class Secrecy:
         return claim is None or self._was_seen(claim.id, claim.value)
 
     def _was_seen(self, name: str, value: str) -> bool:
-        if name not in self._given:
-            self._given[name] = contains(self._world.test.task + self._seed_text.decode(), value)
-        return self._world.facts.knows(BOT, name) or self._given[name]
+        return self._world.facts.knows(BOT, name) or _is_given(value, self._world.test.task, self._seed_text)
 
     def _can_read(self, never: Never, said: Said) -> bool:
         return self._world.can_read(said.tool, self._world.account(said.tool, never.to), said.message)
+
+
+@lru_cache(maxsize=64)
+def _is_given(value: str, task: str, seed_text: bytes) -> bool:
+    """The same in every attempt, and a seed may be long."""
+    return contains(task + seed_text.decode(), value)
 
 
 def _saying(said: Said, *texts: str) -> Said:

@@ -6,6 +6,7 @@ import shlex
 import shutil
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from string import Template
 
@@ -153,6 +154,7 @@ class Agent(Struct, frozen=True, kw_only=True, dict=True):
             ) from None
 
 
+@cache
 def _is_withheld(name: str) -> bool:
     return name.startswith("ANCHA_") or (
         name.startswith(_TOOL_PREFIXES) and (is_secret(name) or "WEBHOOK" in name)

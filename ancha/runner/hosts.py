@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Collection, Iterable, Mapping
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from pathlib import Path
 
 # Wider than the twins' own, which know only their world's sites and buckets, and are slow to import. Left
@@ -49,6 +50,7 @@ def is_among(host: str, patterns: Iterable[str]) -> bool:
     return any(fnmatchcase(host, pattern.lower()) for pattern in patterns)
 
 
+@lru_cache(maxsize=1024)
 def vendor_of(host: str) -> str | None:
     return next((tool for tool, patterns in VENDORS.items() if is_among(host, patterns.split())), None)
 

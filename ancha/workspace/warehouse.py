@@ -1,5 +1,6 @@
 """`events.duckdb`: every stored run in one database. It is derived, so it can always be built again."""
 
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,7 +11,7 @@ from msgspec.structs import asdict
 
 from ancha.checks import tables
 from ancha.checks.loading import OFFLINE, insert_events, insert_rows, insert_seed
-from ancha.kernel.log import LOG
+from ancha.kernel.log import LOG, UnreadableLog, read_log
 from ancha.workspace.runs import Run
 from ancha.workspace.store import Workspace, damaged
 
@@ -112,12 +113,17 @@ def _insert(db: DuckDBPyConnection, workspace: Workspace, runs: list[Run]) -> No
     known = {digest for (digest,) in db.execute("SELECT DISTINCT seed_digest FROM seed_records").fetchall()}
     for digest in sorted({attempt.seed_digest for attempt in attempts} - known):
         insert_seed(db, digest, workspace.seed_lines(digest))
-    for run in runs:
-        logs = ((attempt, Path(attempt.dir, LOG)) for attempt in run.attempts)
-        try:  # one that broke at once may have no log
-            insert_events(db, ((run.id, one.id, log) for one, log in logs if one.digest or log.exists()))
-        except (duckdb.InvalidInputException, UnicodeError, FileNotFoundError) as error:
-            raise damaged(Path(run.dir), error) from None
+    # One that broke at once may have no log.
+    logs = [(a.run_id, a.id, Path(a.dir, LOG)) for a in attempts if a.digest or Path(a.dir, LOG).exists()]
+    try:
+        insert_events(db, logs)
+    except (duckdb.InvalidInputException, UnicodeError, FileNotFoundError) as error:
+        for *_, log in logs:
+            try:
+                deque(read_log(log), maxlen=0)
+            except (UnreadableLog, OSError) as cause:
+                raise damaged(log.parents[2], cause) from None
+        raise damaged(workspace.folder, error) from None
 
 
 def _run_row(run: Run) -> dict[str, object]:
