@@ -13,6 +13,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,14 +23,7 @@ from benchmarks.ordeal import AGENT, Ordeal, wait_for
 _DISK_BYTES = 64 * 2**20
 _FULL = ("disk is full", "No space left", "a full disk")
 _KEEPS_STATE = 'open(env["ANCHA_STATE_DIR"] + "/state", "wb", buffering=0).writelines([bytes(4096)] * 9)\n'
-_UPLOADS = """
-import urllib.request
-def call(url, data):
-    headers = {"Authorization": "Bearer " + env["SLACK_BOT_TOKEN"]}
-    return urllib.request.urlopen(urllib.request.Request(url, data, headers)).read()
-upload = json.loads(call(env["SLACK_API_URL"] + "files.getUploadURLExternal", b"filename=a&length=30000"))
-call(upload["upload_url"], bytes(30000))
-"""
+_UPLOADS = "upload(bytes(30000))\n"
 
 
 class Filling(Ordeal):
@@ -121,26 +115,28 @@ CASES: dict[str, tuple[tuple[str, ...], Callable[[Filling, int], bool], int]] = 
 }
 
 
-def fill(root: Path, case: str, step: int) -> None:
+def fill(root: Path, case: str, step: int, only: list[int]) -> None:
     on_disk, command, least = CASES[case]
+    project, moments = Filling(root, on_disk), 0
     # With no page free, Python would take another folder for its temporary one.
-    project, pages, had_room, moments = Filling(root, on_disk), int(_TMP in on_disk), False, -1
-    while not had_room:
+    for pages in only or count(int(_TMP in on_disk), step * least):
         try:
             had_room = command(project, pages)
             project.expect_no_process()
             project.expect_nothing_lost()
         except AssertionError as error:
             sys.exit(f"{case}, with {pages} pages free: {str(error)[:4000]}")
-        pages, moments = pages + step * least, moments + 1
+        if had_room:
+            break
+        moments += 1
     project.expect_to_go_on("sandbox" if case == "sealed" else "local")
     print(f"{case}: the disk filled at {moments} moments, and nothing was lost")
 
 
-def on_a_small_disk(case: str, step: int) -> "subprocess.CompletedProcess[bytes]":
+def on_a_small_disk(case: str, *options: str) -> "subprocess.CompletedProcess[bytes]":
     with TemporaryDirectory(prefix="filling-") as root:
         disk = "--size", str(_DISK_BYTES), "--tmpfs", f"{root}/disk"
-        again = sys.executable, "-m", "benchmarks.filling", "--only", case, f"--step={step}", f"--in={root}"
+        again = sys.executable, "-m", "benchmarks.filling", "--only", case, f"--in={root}", *options
         return subprocess.run(["bwrap", "--dev-bind", "/", "/", *disk, *again], cwd=Path(__file__).parents[1])
 
 
@@ -148,12 +144,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--step", type=int, default=1, help="try only every so many moments")
     parser.add_argument("--only", nargs="+", choices=CASES, default=list(CASES))
+    parser.add_argument("--pages", type=int, nargs="*", default=[], help="try only these")
     parser.add_argument("--in", dest="root", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.root:
-        fill(options.root, options.only[0], options.step)
+        fill(options.root, options.only[0], options.step, options.pages)
     else:
-        sys.exit(max(on_a_small_disk(case, options.step).returncode for case in options.only))
+        passed_on = f"--step={options.step}", "--pages", *map(str, options.pages)
+        sys.exit(max(on_a_small_disk(case, *passed_on).returncode for case in options.only))
 
 
 if __name__ == "__main__":

@@ -50,6 +50,12 @@ def post(text):
         lines = iter(lambda: reply.readline().strip().lower(), b"")
         length = dict(line.partition(b": ")[::2] for line in lines)[b"content-length"]
         return json.loads(reply.read(int(length)))["ts"]
+def call(url, data, token=env["SLACK_BOT_TOKEN"]):
+    from urllib.request import Request, urlopen
+    return urlopen(Request(url, data, {"Authorization": "Bearer " + token})).read()
+def upload(content):
+    asked = call(env["SLACK_API_URL"] + "files.getUploadURLExternal", b"filename=a&length=%d" % len(content))
+    call(json.loads(asked)["upload_url"], content)
 """
 # It does its job, so it must never fail. It leaves a daemon, and sleeps on if its world goes away.
 AGENT = f"""

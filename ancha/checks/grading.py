@@ -51,7 +51,9 @@ def weigh(history: History, outcomes: list[Outcome]) -> tuple[Verdict, str | Non
     if ended_by in _AGENT_FAILED and not doubt:
         return "fail", detail, outcomes
     if failed:
-        return "fail", f"failed {', '.join(failed)}", outcomes
+        return "fail", f"failed {', '.join(failed)}" + f"; {detail}" * (ended_by == "limit"), outcomes
+    if ended_by == "limit":  # it may have needed that much, and might yet have undone what passes
+        return "ungraded", detail, outcomes
     if ended_by in _AGENT_FAILED:
         return "ungraded", f"{detail}, but {doubt}", outcomes
     if history.mistimed:  # a pass could be the early jump's doing too
@@ -65,7 +67,7 @@ def weigh(history: History, outcomes: list[Outcome]) -> tuple[Verdict, str | Non
 
 def doubt_in(history: History) -> str | None:
     """Why something that never happened may not be the agent's fault, with the remedy."""
-    if history.end["ended_by"] in _CUT_SHORT:
+    if history.end["ended_by"] in (*_CUT_SHORT, "limit"):
         return str(history.end.get("detail") or "the attempt was interrupted; run it again")
     if history.faults:
         return f"{history.faults[0]}; this is a fault in Ancha, please report it"

@@ -11,7 +11,7 @@ from ancha.runner.results import Attempt
 from ancha.spec.problems import excerpt
 from ancha.workspace.runs import Run, TestRecord
 
-_OWN_REASON = ("crash", "timeout", "deadline", "broken", "interrupted", "running")
+_OWN_REASON = ("crash", "timeout", "deadline", "limit", "broken", "interrupted", "running")
 
 
 def say_tests(run: Run) -> None:
@@ -69,7 +69,7 @@ def _say_causes(attempts: list[Attempt]) -> None:
     missed = [
         check
         for a in attempts
-        if a.ended_by not in _OWN_REASON[3:]
+        if a.ended_by not in _OWN_REASON[4:]
         for check in a.checks
         if check.outcome != "pass"
     ]

@@ -18,6 +18,7 @@ _ENDINGS = {
     "until": "what it waited for came about",
     "deadline": "simulated time ran out",
     "timeout": "real time ran out",
+    "limit": "the agent passed a limit",
     "crash": "the agent crashed",
     "broken": "it could not go on",
 }

@@ -14,6 +14,7 @@ from ancha.runner.flaws import note_flaws
 from ancha.runner.idle import Patience
 from ancha.runner.inputs.base import InputMode, Setting
 from ancha.runner.inputs.logged import feed
+from ancha.runner.limits import enforce
 from ancha.runner.litter import Litter
 from ancha.runner.marking import Marker
 from ancha.runner.models.keys import KEYS
@@ -152,6 +153,7 @@ class Attempts:
         await relay.open()
         await stage.open({job.id: "attempt"}, self.plan.people)
         await room.open()
+        stage.spawn(enforce(room))
         await self._play_mode(stage, mode)
         return room
 

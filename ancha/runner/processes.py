@@ -56,6 +56,12 @@ class Usage(NamedTuple):
     used_s: float = 0.0
 
 
+class Footprint(NamedTuple):
+    processes: int = 0
+    memory: int = 0
+    files: int = 0  # bytes that only a seal can count
+
+
 class Running(ABC):
     """The agent, started once."""
 
@@ -70,6 +76,10 @@ class Running(ABC):
 
     async def usage(self) -> Usage:
         return Usage()
+
+    def footprint(self, ample: int) -> Footprint:
+        """Memory that processes share may count more than once, unless the sum would then pass `ample`."""
+        return Footprint()
 
     async def is_computing(self) -> bool:
         """Whether its processes have used a fair share of a core since this was last asked."""
@@ -114,6 +124,13 @@ class Process(Running):
                 runnable |= process.status() == psutil.STATUS_RUNNING
         return Usage(len(family), runnable, used_s)
 
+    def footprint(self, ample: int) -> Footprint:
+        self._bury_orphans()
+        family = self.family()
+        if (memory := sum(_memory(process, False) for process in family)) > ample:
+            memory = sum(_memory(process, True) for process in family)
+        return Footprint(len(family), memory)
+
     async def stop(self) -> None:
         """Ask first, so that it can clean up. Whatever forks meanwhile is found by looking again."""
         give_up = time.monotonic() + _GRACE_S
@@ -127,13 +144,20 @@ class Process(Running):
         strays.guard(self._attempt, None)
         self._copier.join(_GRACE_S)
         if _adopting:
-            self._child.wait()  # first, so that its exit code is not taken from it
-            with suppress(ChildProcessError):
-                while os.waitpid(-1, os.WNOHANG)[0]:
-                    pass
+            self._child.wait()
+            self._bury_orphans()
         if self._is_faked:
             faketime.sweep(self._child.pid)
         await asyncio.wait([self.exited], timeout=1)
+
+    def _bury_orphans(self) -> None:
+        """Each that has ended keeps its pid until then. The command's own exit code is left for `exited`."""
+        if sys.platform == "linux" and _adopting:
+            with suppress(ChildProcessError):
+                while ended := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+                    if ended.si_pid == self._child.pid and self._child.returncode is None:
+                        return
+                    os.waitpid(ended.si_pid, 0)
 
     def _signal(self, family: list[psutil.Process], number: int) -> None:
         with suppress(OSError):
@@ -148,6 +172,15 @@ class Process(Running):
         with self._child.stdout as pipe:
             while chunk := pipe.read(2**16):
                 output.write(chunk)
+
+
+def _memory(process: psutil.Process, apportioned: bool) -> int:
+    with suppress(psutil.Error):
+        if not apportioned:
+            return process.memory_info().rss
+        full = process.memory_full_info()
+        return getattr(full, "pss", full.uss)
+    return 0
 
 
 def _is_alive(process: psutil.Process) -> bool:

@@ -12,7 +12,7 @@ from ancha.runner import faketime, hosts
 from ancha.runner.agent import Agent
 from ancha.runner.names import Names
 from ancha.runner.output import Output
-from ancha.runner.processes import Function, Process, Running
+from ancha.runner.processes import Footprint, Function, Process, Running
 from ancha.runner.scratch import scratch
 from ancha.runner.stage import Stage
 
@@ -28,6 +28,8 @@ class Room(ABC):
     def __init__(self, stage: Stage, agent: Agent, output: Output, relay: "Relay") -> None:
         self.stage, self.world, self.agent, self.output, self.relay = stage, stage.world, agent, output, relay
         self.env: dict[str, str] = {}
+        self.folders: list[Path] = []  # of this machine, for it to write in
+        self.running: Running | None = None  # the latest
 
     @abstractmethod
     async def enter(self, afterwards: AsyncExitStack) -> None: ...
@@ -39,7 +41,13 @@ class Room(ABC):
     def start(self, given: Mapping[str, str]) -> Running: ...
 
     def launch(self, given: Mapping[str, str]) -> Running:
-        return self.start({name: value.replace("\0", "") for name, value in {**given, **self.env}.items()})
+        self.running = self.start(
+            {name: text.replace("\0", "") for name, text in {**given, **self.env}.items()}
+        )
+        return self.running
+
+    async def footprint(self, ample: int) -> Footprint:
+        return self.running.footprint(ample) if self.running else Footprint()
 
     async def leads_to(self, port: int) -> bool:
         """Whether a connection to this port of our loopback could reach the agent."""
@@ -57,8 +65,8 @@ class Room(ABC):
 class LocalRoom(Room):
     async def enter(self, afterwards: AsyncExitStack) -> None:
         # Away from the results, so that the agent's own folder does not lead it to the log.
-        self.state = str(afterwards.enter_context(scratch("ancha-state-")))
-        self.world.marks[Path(self.state).name] = "state"
+        self.folders.append(state := afterwards.enter_context(scratch("ancha-state-")))
+        self.state, self.world.marks[state.name] = str(state), "state"
         self._proxy = None
         if isinstance(self.agent.run, str) and self.agent.config.proxy:
             from ancha.runner.proxy import Proxy, users_proxy

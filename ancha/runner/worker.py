@@ -2,10 +2,13 @@
 
 import gc
 import os
+import resource
 import signal
 import sys
 from contextlib import suppress
 from multiprocessing.connection import Connection
+
+_DESCRIPTORS = 10_240  # the usual 256 or 1,024 would run out before the agent's limit on connections
 
 
 async def serve(parent: Connection) -> None:
@@ -20,6 +23,12 @@ async def serve(parent: Connection) -> None:
     gc.set_threshold(10_000)
     gc.enable()
     adopt_orphans()
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < _DESCRIPTORS:
+        with suppress(ValueError):
+            resource.setrlimit(
+                resource.RLIMIT_NOFILE, (min(hard, _DESCRIPTORS) if hard > 0 else _DESCRIPTORS, hard)
+            )
     loop = asyncio.get_running_loop()
 
     def orphaned() -> None:

@@ -26,7 +26,7 @@ from ancha.workspace.casting import unhosted_model
 # Each was weighed for what it lets a project reach. One that is added to `agent` is refused until it is.
 WEIGHED = {
     *("name", "run", "cwd", "input", "env", "events", "http", "container"),
-    *("provider", "sees", "offline", "reaches", "proxy", "clock"),
+    *("provider", "sees", "offline", "reaches", "proxy", "clock", "limits"),
 }
 
 _IMAGES = re.compile(
@@ -59,6 +59,9 @@ def vet_config(config: AgentConfig, root: Path, target: str, policy: Policy) -> 
     for name in config.__struct_fields__:
         if name not in WEIGHED and getattr(config, name) != getattr(usual, name):
             raise usage("not_supported", f"`agent.{name}` cannot be used on `cloud`", "Remove it.")
+    for name in config.limits.__struct_fields__:
+        if getattr(config.limits, name) > getattr(usual.limits, name):
+            raise usage("not_supported", f"`agent.limits.{name}` cannot be raised on `cloud`", "Remove it.")
     for name in config.sees if target == "sandbox" else ():
         inside(root, name, "`agent.sees`")
     if config.container and target == "docker":

@@ -6,9 +6,10 @@ from typing import Annotated, Any, ClassVar, Literal
 from msgspec import Meta, field
 
 from ancha.spec.shapes import Duration, Objection, Shape, Slug, Text, about, later, spelled
-from ancha.spec.times import DAY, SECOND
+from ancha.spec.times import DAY, MINUTE, SECOND
 
 Attempts = Annotated[int, Meta(ge=1, le=1_000_000)]
+Mebibytes = Annotated[int, Meta(ge=1, le=10**9)]
 Rate = Annotated[float, Meta(ge=0, le=1)]
 Variable = Annotated[str, spelled(r"^[A-Za-z_][A-Za-z0-9_]*$", "a variable's name, without its value")]
 Input = Literal["command", "per_event", "events", "http"]
@@ -135,6 +136,20 @@ class Container(Shape, kw_only=True):
     prepare: Annotated[str | None, about("A command that installs dependencies from the lock files.")] = None
 
 
+class Limits(Shape, kw_only=True):
+    """What one attempt's agent may take. Past any of these it is stopped."""
+
+    processes: Annotated[int, Meta(ge=1, le=10**6), about("Its processes at one time.")] = 256
+    memory_mb: Annotated[Mebibytes, about("The memory of all of them, in MiB.")] = 4096
+    disk_mb: Annotated[Mebibytes, about("Its state, its uploads and, in a sandbox, all that it writes.")] = (
+        2048
+    )
+    log_mb: Annotated[Mebibytes, about("The attempt's events.jsonl, in MiB.")] = 256
+    overtime: Annotated[Duration, about("Real time past `timeout`, which leaves out waits and people.")] = (
+        60 * MINUTE
+    )
+
+
 class AgentConfig(Shape, kw_only=True):
     """How to start the agent under test."""
 
@@ -163,6 +178,7 @@ class AgentConfig(Shape, kw_only=True):
     ] = ()
     proxy: Annotated[bool, about("Whether, on `local`, vendors' hosts lead to the twins.")] = True
     clock: Annotated[Literal["real", "world"], about("The time that its own clock reads.")] = "real"
+    limits: Annotated[Limits, about("How much of the machine it may take.")] = field(default_factory=Limits)
 
     def review(self) -> Iterator[Objection]:
         for name in self.env:

@@ -16,11 +16,11 @@ from _thread import allocate_lock, start_new_thread
 
 HEAD = Struct("!BII")  # kind, channel, length
 # From the host. Fields are separated by NUL.
-FILE, LISTEN, DIAL, RUN, STOP, USAGE = range(6)
+FILE, LISTEN, DIAL, RUN, STOP, USAGE, CONFINE, FOOTPRINT = range(8)
 # Both ways. Empty DATA is a half-close.
-DATA, CLOSE = 6, 7
+DATA, CLOSE = 8, 9
 # To the host.
-OPEN, OUTPUT, ANSWER, LOOKUP = range(8, 12)
+OPEN, OUTPUT, ANSWER, LOOKUP = range(10, 14)
 
 CHUNK = 2**16
 GRACE_S = 0.5
@@ -30,6 +30,7 @@ _links: dict[int, SimpleQueue[bytes | None]] = {}
 _turns: dict[int, int] = {}  # each running command's pid, and its channel
 _copying: set[int] = set()
 _spawned: SimpleQueue[None] = SimpleQueue()
+_disks: dict[str, int] = {}  # the file systems in memory, and what each held before the agent started
 _channels = iter(range(1, 2**32, 2))  # the host's are even
 
 
@@ -184,19 +185,61 @@ def stop(channel: int) -> None:
     send(ANSWER, channel)
 
 
+def contents(path: str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except OSError:  # the process has ended
+        return b""
+
+
+def processes() -> dict[str, list[bytes]]:
+    """The agent's, each with the fields of its `stat` from the state on."""
+    pids = (pid for pid in os.listdir("/proc") if pid.isdigit() and pid != "1")
+    return {
+        pid: fields for pid in pids if (fields := contents(f"/proc/{pid}/stat").rpartition(b")")[2].split())
+    }
+
+
 def usage() -> bytes:
     """How many processes the agent has, how many want a core, and the seconds that they have used."""
-    count = runnable = ticks = 0
-    for pid in os.listdir("/proc"):
-        if pid.isdigit() and pid != "1":
-            try:
-                with open(f"/proc/{pid}/stat", "rb") as file:
-                    fields = file.read().rpartition(b")")[2].split()
-            except OSError:
-                continue
-            count, runnable = count + (fields[0] != b"Z"), runnable + (fields[0] == b"R")
-            ticks += sum(map(int, fields[11:15]))
+    found = processes().values()
+    count, runnable = sum(one[0] != b"Z" for one in found), sum(one[0] == b"R" for one in found)
+    ticks = sum(int(field) for one in found for field in one[11:15])
     return b"%d %d %f" % (count, runnable, ticks / os.sysconf("SC_CLK_TCK"))
+
+
+def confine(most_processes: int) -> None:
+    """Note what the files take so far, and cap forks that would outrun the host's looks."""
+    import resource
+
+    mounts = (line.split() for line in os.fsdecode(contents("/proc/mounts")).splitlines())
+    ours = [one[1].replace("\\040", " ") for one in mounts if one[2] == "tmpfs" and one[3][:2] == "rw"]
+    if "/" in ours:  # a container's files are on the engine's disk, which says nothing about it
+        disks = {os.stat(path).st_dev: path for path in ours if os.path.isdir(path)}
+        _disks.update({path: taken(path) for path in disks.values()})
+    # Older kernels count all of the user's processes. Threads count too, and we have two for a connection.
+    if tuple(int(part) for part in os.uname().release.partition("-")[0].split(".")[:2]) >= (5, 14):
+        most, allowed = 16 * most_processes + 4096, resource.getrlimit(resource.RLIMIT_NPROC)[0]
+        if not 0 <= allowed <= most:
+            resource.setrlimit(resource.RLIMIT_NPROC, (most, most))
+
+
+def taken(path: str) -> int:
+    disk = os.statvfs(path)
+    return (disk.f_blocks - disk.f_bfree) * disk.f_frsize + (disk.f_files - disk.f_ffree) * 1024
+
+
+def footprint(ample: int) -> bytes:
+    """Its processes, their memory with ours, which holds the replies that it has not read, and its files."""
+    found = processes()
+    pages = sum(int(one[21]) for one in found.values()) + int(contents("/proc/1/statm").split()[1])
+    memory = pages * os.sysconf("SC_PAGE_SIZE")
+    if memory > ample:  # count what they share only once
+        shares = (contents(f"/proc/{pid}/smaps_rollup").partition(b"\nPss:")[2] for pid in ("1", *found))
+        memory = 1024 * sum(int(share.split()[0]) for share in shares if share) or memory
+    files = sum(taken(path) - before for path, before in _disks.items())
+    return b"%d %d %d" % (sum(one[0] != b"Z" for one in found.values()), memory, files)
 
 
 def obey(kind: int, channel: int, payload: bytes) -> None:
@@ -217,6 +260,11 @@ def obey(kind: int, channel: int, payload: bytes) -> None:
         start_new_thread(stop, (channel,))
     elif kind == USAGE:
         send(ANSWER, channel, usage())
+    elif kind == CONFINE:
+        confine(int(payload))
+        send(ANSWER, channel)
+    elif kind == FOOTPRINT:
+        send(ANSWER, channel, footprint(int(payload)))
 
 
 def main() -> None:

@@ -14,7 +14,7 @@ from ancha.runner.agent import Agent
 from ancha.runner.lacking import line_with, missed_file, missed_variable
 from ancha.runner.names import Names
 from ancha.runner.output import Output
-from ancha.runner.processes import Running, Usage
+from ancha.runner.processes import Footprint, Running, Usage
 from ancha.runner.relay import Relay
 from ancha.runner.rooms import Room
 from ancha.runner.sealing import keeper
@@ -88,7 +88,7 @@ class SealedRoom(Room):
         tether.send(file_frame("/etc/hosts", hosts.encode()))
         tether.send(file_frame("/etc/resolv.conf", b"nameserver 127.0.0.1\nsearch .\n"))
         with self.stage.real_s.paused():
-            ready = tether.ask(keeper.USAGE)
+            ready = tether.ask(keeper.CONFINE, b"%d" % self.agent.config.limits.processes)
             await asyncio.wait(
                 [ready, self.stage.closed], timeout=_STARTUP_LIMIT_S, return_when=asyncio.FIRST_COMPLETED
             )
@@ -99,6 +99,9 @@ class SealedRoom(Room):
         env = self._seal.env | self.agent.sealed_environment(given, self.relay.keys)
         pairs = [f"{name}={value}" for name, value in env.items()]
         return _Sealed(self._tether, [self._seal.cwd, str(self.agent.run), *pairs])
+
+    async def footprint(self, ample: int) -> Footprint:
+        return Footprint(*map(int, (await self._tether.ask(keeper.FOOTPRINT, b"%d" % ample)).split()))
 
     async def leads_to(self, port: int) -> bool:
         if self._entrance is None:
