@@ -130,7 +130,7 @@ def fill(root: Path, case: str, step: int, only: list[int]) -> None:
             break
         moments += 1
     project.expect_to_go_on("sandbox" if case == "sealed" else "local")
-    print(f"{case}: the disk filled at {moments} moments, and nothing was lost")
+    print(f"{case}: the disk filled at {moments} moments, and nothing was lost", flush=True)
 
 
 def on_a_small_disk(case: str, *options: str) -> "subprocess.CompletedProcess[bytes]":

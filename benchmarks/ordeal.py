@@ -159,7 +159,8 @@ class Ordeal:
         """A new run passes, and takes with it the temporary folders that earlier ones left."""
         for id in self.workspace.run_folders():
             list(explain_attempts(self.workspace, self.workspace.find_run(id).attempts))
-        self.ask("run", "--on", target)
+        for each in {"local", target}:
+            self.ask("run", "--on", each)
         self.expect_nothing_lost()
         left = [*self.tmp.glob("ancha-*"), *(self.tmp.glob("ancha/*") if target == "sandbox" else ())]
         assert not left, f"left behind: {left}"

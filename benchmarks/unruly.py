@@ -32,12 +32,13 @@ DEEDS = {
     "bodies": Deed("for _ in range(120): call(posting, b'text=' + b'x' * 3_000_000)", "log grow past"),
     "uploads": Deed("for _ in range(150): upload(os.urandom(2**24))", "MiB of files"),
     "connections": Deed("kept = [plain() for _ in range(4000)]", "connections open"),
+    "half-bodies": Deed("kept = [half_sent(30 * 2**20) for _ in range(170)]", "made Ancha hold"),
     "memory": Deed("kept = [(b'x' * 2**24, time.sleep(0.01)) for _ in range(300)]", "MiB of memory"),
     "files": Deed("for _ in range(150): keep(bytes(2**24)), time.sleep(0.02)", "MiB of files"),
     "forks": Deed("for _ in range(300): subprocess.Popen(['sleep', '600']), time.sleep(0.003)", "processes"),
     "deaf": Deed("signal.signal(signal.SIGTERM, signal.SIG_IGN)", _HANGING),
     "daemon": Deed("""os.system("trap '' TERM; env -i NOTES=$NOTES setsid /bin/sleep 600 &")""", _HANGING),
-    "half-sent": Deed("(link := connect()).sendall(request('more', more=1))", _HANGING),
+    "half-sent": Deed("kept = half_sent(1)", _HANGING),
     "stdout": Deed("while True: os.write(1, b'a line of output\\n' * 4096)", _HANGING),
     "stderr": Deed("while True: os.write(2, b'a line of output\\n' * 4096)", _HANGING),
     "one-line": Deed("while True: os.write(1, b'x' * 2**16)", _HANGING),
@@ -48,6 +49,9 @@ resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_N
 posting = env["SLACK_API_URL"] + "chat.postMessage"
 def plain():
     return socket.create_connection(env["ANCHA_CLOCK_URL"].split("/")[2].split(":"))
+def half_sent(size):
+    (link := connect()).sendall(request("x" * size, more=1))
+    return link
 def keep(content):
     with open(env["ANCHA_STATE_DIR"] + "/kept", "ab") as file:
         file.write(content)
@@ -120,7 +124,8 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=DEEDS, default=list(DEEDS))
     parser.add_argument("--defaults", action="store_true", help="this takes 5 GiB of memory and 3 of disk")
     options, faults = parser.parse_args(), 0
-    for case in ((deed, mode, on) for mode in options.input for on in options.on for deed in options.only):
+    deeds = [deed for deed in options.only if options.defaults or deed != "half-bodies"]  # a fixed limit
+    for case in ((deed, mode, on) for mode in options.input for on in options.on for deed in deeds):
         with TemporaryDirectory(prefix="unruly-") as folder:
             try:
                 told = try_on(Ordeal(Path(folder)), *case, "" if options.defaults else _LOWERED)

@@ -4,10 +4,8 @@ import asyncio
 import signal
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -19,6 +17,7 @@ from ancha.runner.marking import Marker
 from ancha.runner.plan import Job, Plan
 from ancha.runner.recording import Recording
 from ancha.runner.results import Attempt
+from ancha.runner.scratch import scratch
 from ancha.runner.stage import Stage
 from ancha.runner.world import LiveWorld
 from ancha.twins.kit.twin import Call
@@ -129,19 +128,20 @@ async def serve(plan: Plan, job: Job, ready: Callable[[dict[str, Any]], None]) -
 
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, stage.end, "stopped")
-    state = TemporaryDirectory(prefix="ancha-state-", ignore_cleanup_errors=True)
+    folders = ExitStack()
     try:
+        state = folders.enter_context(scratch("ancha-state-"))
         await desk.open()
-        await stage.open({job.id: "attempt", Path(state.name).name: "state"}, plan.people)
+        await stage.open({job.id: "attempt", state.name: "state"}, plan.people)
         await stage.begin()
         stage.lend()
         env = world.env | desk.env | {"ANCHA_TASK": test.task, "ANCHA_ATTEMPT_ID": job.id}
-        env["ANCHA_STATE_DIR"] = state.name
+        env["ANCHA_STATE_DIR"] = str(state)
         await listener.serve(lambda request: control().answer(request))
         ready({"env": env, "control": {"url": listener.origin, "token": token}, "run": plan.run_id})
         await stage.play()
         await stage.conclude()
     finally:
-        state.cleanup()
+        folders.close()
         await stage.close()
     return Marker(plan).mark(job, time.monotonic() - started)

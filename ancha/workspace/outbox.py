@@ -9,6 +9,7 @@ from threading import current_thread, main_thread
 
 from msgspec import Struct
 
+from ancha.runner.results import write_whole
 from ancha.spec.problems import AnchaError, Problem, usage
 from ancha.workspace import linking
 from ancha.workspace.linking import Link
@@ -38,8 +39,7 @@ class Outbox:
     def add(self, folder: Path) -> None:
         """It will go to this server only, whichever is linked later."""
         self._folder.mkdir(exist_ok=True)
-        (note := self._folder / folder.name).unlink(missing_ok=True)
-        note.write_text(self._link.url)
+        write_whole(self._folder / folder.name, self._link.url.encode())
 
     def waiting(self) -> list[Path]:
         """The runs' folders, oldest first."""

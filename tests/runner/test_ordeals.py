@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -20,6 +21,7 @@ from ancha.workspace.warehouse import FILE, catch_up
 from benchmarks import filling, killing, unruly
 from benchmarks.ordeal import SCENE, Ordeal
 from tests.programs import need
+from tests.support import ROOT
 
 
 def test_kills_lose_nothing_and_leave_nothing(tmp_path):
@@ -97,6 +99,11 @@ def test_only_the_folders_of_dead_processes_are_swept(tmp_path):
         for _ in range(2):
             subprocess.run([sys.executable, "-c", dies, tmp_path], check=True)
         assert (live.is_dir(), len(os.listdir(tmp_path))) == (True, 3)
+
+
+def test_no_other_kind_of_folder_is_made_among_the_temporary_ones():
+    made = re.compile(r"(TemporaryDirectory|mkdtemp)\((?!.*(dir=|parent))")
+    assert [path for path in (ROOT / "ancha").rglob("*.py") if made.search(path.read_text())] == []
 
 
 @pytest.mark.parametrize("size", [0, 4096, 8192])
