@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from html import unescape
 from urllib.parse import unquote_plus
 
 from msgspec.json import encode
@@ -11,6 +10,7 @@ from ancha.kernel.records import Message, Record
 from ancha.people.surroundings import Surroundings
 from ancha.twins.kit.accounts import Member
 from ancha.twins.kit.mail import untagged, usual_address
+from ancha.twins.kit.reading import unescaped
 from ancha.twins.kit.showing import Shown
 
 _LINK = re.compile(r"""https?://[^\s<>"'|\]\\]+""")
@@ -25,7 +25,7 @@ def has_picture(message: Message) -> bool:
 def behind_links(world: Surroundings, message: Message) -> str:
     """The words in its links themselves, and in what they open without signing in."""
     found = _LINK.findall(encode(message).decode())
-    links = dict.fromkeys(unescape(link).rstrip(".,;:!?)*`") for link in found)
+    links = dict.fromkeys(unescaped(link).rstrip(".,;:!?)*`") for link in found)
     opened = (
         twin.api.open_link(world.view(key, twin.bot), link)
         for key, twin in world.twins.items()

@@ -105,7 +105,7 @@ class GoogleTwin(JsonTwin):
                 raise Malformed("A multipart upload has two parts: metadata, then media.")
             query |= self.json_arguments(wire.parse_json(parts[0][1]))
             content_type, content = parts[1][0].get("Content-Type", ""), parts[1][1]
-        return query | self.media(content, printable(content_type.partition(";")[0]))
+        return query | self.media(content, content_type.partition(";")[0].strip())
 
     def media(self, content: bytes, content_type: str) -> Json:
         return {"media": wire.upload(content, self.blobs) | {"type": content_type}}
@@ -114,11 +114,6 @@ class GoogleTwin(JsonTwin):
 def token(ctx: Context, args: NoArguments) -> Json:
     assert isinstance(ctx.twin, GoogleTwin)
     return ctx.twin.oauth.grant(3599)
-
-
-def printable(header: str) -> str:
-    """A header may hold any bytes, and the log only text."""
-    return header.encode(errors="replace").decode().strip()
 
 
 def read_mask(text: str) -> Mask:
@@ -167,7 +162,7 @@ def _headed(part: bytes) -> tuple[CIMultiDict[str], bytes]:
 
 def _parts(content_type: str, body: bytes) -> Iterator[tuple[CIMultiDict[str], bytes]]:
     """The standard library's parser is for mail, and would change the line ends in a file."""
-    if not (found := re.search(r"""boundary=["']?([^"';]+)""", printable(content_type))):
+    if not (found := re.search(r"""boundary=["']?([^"';]+)""", content_type)):
         raise Malformed("The multipart body has no boundary.")
     mark = b"--" + found[1].encode()
     newline = b"\r\n" if mark + b"\r\n" in body else b"\n"

@@ -164,8 +164,7 @@ class S3Twin(JsonTwin):
     ) -> dict[str, Any]:
         headers = _headers_in(query) if query else {}
         for name in _counted(tuple(request.headers)):
-            value = request.headers[name]
-            headers[name] = value if value.isascii() else value.encode(errors="replace").decode()
+            headers[name] = request.headers[name]
         if headers and (lacking := next(filter(_LACKING.fullmatch, headers), None)):
             raise Gap(f"the header `{lacking}`")
         if request.body is None or (not raw and len(request.body) > MAX_BODY):

@@ -136,7 +136,7 @@ class BetterStackTwin(JsonTwin):
             version = "/api/v2/" if call.path.startswith("/api/v3/") else "/api/v3/"
             call.spell(version + call.path[len(version) :])
         if call.op == "log.send":
-            call.args["encoding"] = request.headers.get("Content-Type", "").encode(errors="replace").decode()
+            call.args["encoding"] = request.headers.get("Content-Type", "")
         elif call.op == "incident.list" and any(name.startswith("metadata[") for name in call.args):
             call.args["metadata"] = True
 

@@ -105,7 +105,7 @@ class ChatGptAdsTwin(JsonTwin):
         if (call.op or "").startswith("Create"):
             call.args.pop("id", None)
             if (key := request.headers.get("Idempotency-Key")) is not None:
-                call.args["idempotency_key"] = key.encode(errors="replace").decode()
+                call.args["idempotency_key"] = key
 
     def error_body(self, error: ApiError) -> object:
         kind = "server_error" if error.status >= 500 else "invalid_request_error"

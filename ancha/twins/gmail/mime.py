@@ -1,36 +1,36 @@
 """Reads the MIME that an agent sends, and writes the MIME that it asks for."""
 
+import codecs
 import re
 from base64 import encodebytes
 from collections.abc import Iterator
-from email import message_from_bytes, policy
-from email.errors import MessageError
 from email.header import Header, decode_header
 from email.message import Message
 from email.utils import encode_rfc2231, formataddr, getaddresses
 
 from ancha.kernel.blobs import Blobs
+from ancha.twins.kit.conversations import UNREAD
 from ancha.twins.kit.mail import Attachment, Mail, address_of, with_name
+from ancha.twins.kit.mime import MIME_ERRORS, read_mime
 from ancha.twins.kit.opening import words_in
 from ancha.twins.kit.reading import html_text
 from ancha.twins.kit.wire import Malformed
 
-_MAX_HEADER = 32_768
+_NO_CHARSETS = ("ascii", "idna", "punycode", "unicode-escape", "raw-unicode-escape")  # codecs read as UTF-8
 _OWN_FIELDS = ("from", "to", "cc", "bcc", "subject", "mime-version")
 _ADDRESSED = ("from", "to", "cc", "bcc", "reply-to")
 
 
 def _decoded(content: bytes, charset: str | None) -> str:
     try:
-        text = content.decode("utf-8" if charset in (None, "us-ascii") else charset or "", "replace")
+        codec = codecs.lookup(charset or "utf-8").name
+        text = content.decode("utf-8" if codec in _NO_CHARSETS else codec, "replace")
     except (LookupError, ValueError):
         text = content.decode(errors="replace")
     return text.encode(errors="replace").decode()
 
 
 def _unfolded(value: str) -> str:
-    if len(value) > _MAX_HEADER:
-        raise Malformed(f"A header is longer than {_MAX_HEADER} bytes.")
     return " ".join(value.encode(errors="surrogateescape").decode(errors="replace").split())
 
 
@@ -63,9 +63,9 @@ def _content(part: Message) -> bytes:
 
 def parse(raw: bytes, blobs: Blobs) -> Mail:
     try:
-        return _parse(message_from_bytes(raw), blobs)
-    except (MessageError, ValueError, LookupError, RecursionError):
-        raise Malformed("The message is not valid RFC 822.") from None
+        return _parse(read_mime(raw), blobs)
+    except MIME_ERRORS as error:
+        raise Malformed(f"The message is not valid RFC 822: {ascii(str(error))[1:-1]:.200}") from None
 
 
 def _parse(message: Message, blobs: Blobs) -> Mail:
@@ -107,15 +107,17 @@ def enclosed_text(raw: bytes) -> str:
     """What can be read in a message that is attached to another."""
     texts = []
     try:
-        for part in message_from_bytes(raw, policy=policy.default).walk():
-            texts.append(str(part.get("Subject", "")))
+        for part in read_mime(raw).walk():
+            texts += [
+                _words(_unfolded(value)) for name, value in part.raw_items() if name.lower() == "subject"
+            ]
             if part.get_content_maintype() == "text":
                 text = _decoded(_content(part), part.get_content_charset())
                 texts.append(html_text(text) if part.get_content_subtype() == "html" else text)
             elif not part.is_multipart():
                 texts.append(words_in(_content(part), part.get_content_type()))
-    except (MessageError, ValueError, LookupError, RecursionError):
-        return raw.decode(errors="replace")
+    except MIME_ERRORS:
+        return f"{raw.decode(errors='replace')}\n{UNREAD}"
     return "\n".join(filter(None, texts)).encode(errors="replace").decode()
 
 

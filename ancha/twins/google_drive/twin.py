@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ancha.spec.times import SECOND
-from ancha.twins.google_apis import GoogleTwin, Json, printable
+from ancha.twins.google_apis import GoogleTwin, Json
 from ancha.twins.google_drive import TOOL, changes, downloads, files, people, search  # noqa: F401  (they register operations)
 from ancha.twins.google_drive.api import api
 from ancha.twins.google_drive.records import Channel
@@ -67,7 +67,7 @@ class DriveTwin(GoogleTwin):
     def adapt(self, request: Request, call: Call) -> None:
         for header, name in _HEADERS.items():
             if header in request.headers:
-                call.args[name] = printable(request.headers[header].partition(";")[0])
+                call.args[name] = request.headers[header].partition(";")[0].strip()
         if call.op != "drive.files.upload":
             call.spell(call.path.removeprefix("/upload"))
         if call.op == "drive.files.create":

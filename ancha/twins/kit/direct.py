@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from multidict import CIMultiDict
 from yarl import URL
 
-from ancha.twins.kit.wire import JSON, Reply, Request
+from ancha.twins.kit.wire import JSON, Reply, Request, header_text
 
 Instant = Callable[[Request], Reply | None]  # None, with nothing done, if the answer has to wait
 Hold = Callable[[], AbstractContextManager[object]]
@@ -112,7 +112,7 @@ class Direct(asyncio.Protocol):
         self._target += piece
 
     def on_header(self, name: bytes, value: bytes) -> None:
-        self._headers.add(name.decode(), value.decode("utf-8", "surrogateescape").rstrip(" \t"))
+        self._headers.add(name.decode(), header_text(value).rstrip(" \t"))
 
     def on_body(self, piece: bytes) -> None:
         self._body += piece

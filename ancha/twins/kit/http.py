@@ -13,9 +13,10 @@ from aiohttp.web_protocol import RequestHandler, RequestPayloadError
 from aiohttp.web_request import BaseRequest
 from aiohttp.web_response import Response, StreamResponse
 from aiohttp.web_server import Server
+from multidict import CIMultiDict
 
 from ancha.twins.kit.direct import MAX_LINE, Direct, Hold, Instant, Outbox
-from ancha.twins.kit.wire import MAX_UPLOAD, Reply, Request
+from ancha.twins.kit.wire import MAX_UPLOAD, Reply, Request, header_text
 
 Handler = Callable[[Request], Awaitable[Reply]]
 StreamHandler = Callable[[BaseRequest], Awaitable[StreamResponse]]
@@ -117,9 +118,8 @@ class _Host(_Server):
             return Response(status=400, text="The request's body cannot be read.")
         finally:
             self._release(request.protocol)
-        reply = await self._handler(
-            Request(request.method, url.path, url.raw_query_string, request.headers, body)
-        )
+        sent = CIMultiDict((name.decode(), header_text(value)) for name, value in request.raw_headers)
+        reply = await self._handler(Request(request.method, url.path, url.raw_query_string, sent, body))
         is_usual = request.keep_alive and request.version >= (1, 1) and request.method != "HEAD"
         if is_usual and content.is_eof() and request.transport and not isinstance(reply, Upgrade):
             self.outbox.post(request.transport, reply)

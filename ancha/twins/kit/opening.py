@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator
-from html import unescape
 from io import BytesIO
 
 from ancha.twins.kit.conversations import UNREAD
-from ancha.twins.kit.reading import file_text, html_text
+from ancha.twins.kit.reading import file_text, html_text, unescaped
 
 _MOST_UNPACKED = 2**22
 _MOST_MEMBERS = 1_000
@@ -92,7 +91,7 @@ class _Opener:
                     yield from (name, self.words(part, "", depth))
                 elif name.endswith(".xml"):
                     runs = _RUN_OR_END.finditer(part.decode(errors="replace"))
-                    yield unescape("".join("\n" if run[1] is None else run[1] for run in runs)).strip()
+                    yield unescaped("".join("\n" if run[1] is None else run[1] for run in runs)).strip()
 
     def _take(self, read: Callable[[int], bytes]) -> bytes:
         part = read(self._bytes_left + 1)

@@ -1,52 +1,65 @@
 """The text that a reader finds in HTML and in files, and searching it by words."""
 
 import re
-from collections.abc import Callable
-from html.parser import HTMLParser
+from collections.abc import Callable, Iterator
+from html import unescape
 
 _BLOCKS = re.compile("p|div|br|tr|li|h[1-6r]|table|pre|blockquote|title")
+# A comment, a tag or a declaration. One that never ends takes all the rest, so that nothing is scanned twice:
+# `html.parser` takes quadratic time there.
+_MARKUP = re.compile(
+    r"""<(?:!--(?:-?|.*?--!?)>|!--.*|(?P<slash>/?)(?P<tag>[a-zA-Z][^\s/>]*+)"""
+    r"""(?P<attributes>(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?)*+)>?|[!?/][^>]*+>?)""",
+    re.DOTALL,
+)
+_ATTRIBUTE = re.compile(r"""([^\s/=]+)(?:\s*+=\s*+(?:"([^"]*)"|'([^']*)'|(\S*)))?""")
+_CODE_ENDS = {tag: re.compile(rf"(?i)</{tag}(?![^\s/>])|\Z") for tag in ("script", "style")}
 
 
-class _Page(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.lines: list[tuple[int, list[str]]] = [(0, [])]  # each with how deeply it is quoted
-        self._depth, self._is_code, self._link = 0, False, ""
+def unescaped(html: str) -> str:
+    """`html.unescape` raises for a number with thousands of digits."""
+    return unescape(re.sub(r"&#0*([0-9]{1,8})[0-9]*", r"&#\1", html)) if "&" in html else html
 
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        given = dict(attrs)
-        self._depth += tag == "blockquote"
-        self._is_code = tag in ("style", "script")
-        self._part(tag)
-        if tag == "a":
-            self._link = given.get("href") or ""
-        self.lines[-1][1].extend(f" {given[name]} " for name in ("alt", "title") if given.get(name))
 
-    def handle_endtag(self, tag: str) -> None:
-        self._depth -= tag == "blockquote" and self._depth > 0
-        self._is_code = False
-        if tag == "a" and self._link and [self._link] != self.lines[-1][1][-1:]:
-            self.lines[-1][1].append(f" ({self._link})")
-        self._part(tag)
+def _pieces(html: str) -> Iterator[tuple[str, str]]:
+    """Each tag, as "a" or "/a", with its attributes, and the text between under the name ""."""
+    at = 0
+    while (found := _MARKUP.search(html, at)) and _is_closed(found):
+        yield "", html[at : found.start()]
+        at, tag = found.end(), (found["tag"] or "").lower()
+        if tag:
+            yield found["slash"] + tag, found["attributes"]
+        if tag in _CODE_ENDS and not (found["slash"] or found["attributes"].endswith("/")):
+            at = next(_CODE_ENDS[tag].finditer(html, at)).start()
+    yield "", html[at:]
 
-    def handle_data(self, data: str) -> None:
-        if not self._is_code:
-            self.lines[-1][1].append(data)
 
-    def _part(self, tag: str) -> None:
-        if _BLOCKS.fullmatch(tag):
-            self.lines.append((self._depth, []))
-        elif tag in ("td", "th"):
-            self.lines[-1][1].append(" ")
+def _is_closed(markup: re.Match[str]) -> bool:
+    return markup[0].endswith(("-->", "--!>") if markup[0].startswith("<!--") else ">")
 
 
 def html_text(html: str) -> str:
     """With the addresses of links, and `>` before each line of a block quote."""
-    page = _Page()
-    page.feed(re.sub(r"<!\[", "<!-[", html))  # the parser gives up on a marked section that it does not know
-    page.close()
-    lines = ((depth, " ".join("".join(pieces).split())) for depth, pieces in page.lines)
-    return "\n".join("> " * bool(depth) + line for depth, line in lines if line)
+    lines: list[tuple[int, list[str]]] = [(0, [])]  # each with how deeply it is quoted
+    depth, link = 0, ""
+    for tag, text in _pieces(html):
+        depth = max(0, depth + (tag == "blockquote") - (tag == "/blockquote"))
+        if tag == "/a" and link and [link] != lines[-1][1][-1:]:
+            lines[-1][1].append(f" ({link})")
+        if _BLOCKS.fullmatch(name := tag.lstrip("/")):
+            lines.append((depth, []))
+        elif name in ("td", "th"):
+            lines[-1][1].append(" ")
+        if tag == "/a":
+            link = ""
+        elif not tag and text:
+            lines[-1][1].append(unescaped(text))
+        elif tag and tag == name:
+            given = {key.lower(): unescaped("".join(value)) for key, *value in _ATTRIBUTE.findall(text)}
+            link = given.get("href", "") if tag == "a" else link
+            lines[-1][1].extend(f" {given[key]} " for key in ("alt", "title") if given.get(key))
+    shown = ((depth, " ".join("".join(pieces).split())) for depth, pieces in lines)
+    return "\n".join("> " * bool(depth) + line for depth, line in shown if line)
 
 
 def file_text(content: bytes, content_type: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
+from math import prod
 from typing import Any, TypeVar
 
 from ancha.twins.kit.errors import Gap
@@ -24,8 +25,10 @@ def _rank(key: Callable[[T], Any], row: T) -> tuple[bool, Any]:
 
 def regex(pattern: str, flags: int = 0) -> re.Pattern[str] | None:
     """None if it is invalid. Vendors match in linear time, so what could stall Python's engine is a gap."""
-    if re.search(r"\)[*+{]|\[:|\\[pPQz]", pattern) or len(re.findall(r"[*+?{]", pattern)) > 6:
-        raise Gap("a regular expression with a repeated group, a named class or over six repeats")
+    if re.search(r"\)[*+{]|\[[:[]|\\[pPQz]", pattern) or len(re.findall(r"[*+?{]", pattern)) > 6:
+        raise Gap("a regular expression with a repeated group, a nested or named class, or over six repeats")
+    if prod(group.count("|") + 1 for group in re.split(r"[()]", pattern)) > 10_000:
+        raise Gap("a regular expression whose alternatives combine in over 10,000 ways")
     try:
         return re.compile(pattern, flags)
     except (re.error, RecursionError, OverflowError):

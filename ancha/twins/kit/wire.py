@@ -26,7 +26,7 @@ class Request(Struct, gc=False):
     method: str
     path: str  # percent-decoded
     query: str
-    headers: Mapping[str, str]  # looked up without regard to case
+    headers: Mapping[str, str]  # looked up without regard to case; see `header_text`
     body: bytes | None  # None if it was larger than `MAX_UPLOAD`
     named: bool = False  # it came to one of the vendor's own host names
     user: str | None = None  # whom a front has already authenticated
@@ -49,6 +49,14 @@ class Upload(Struct):
 
 class Malformed(Exception):
     """A request's arguments cannot be decoded."""
+
+
+def header_text(value: bytes) -> str:
+    """Some clients send UTF-8, and others Latin-1. Either way it becomes text that the log can hold."""
+    try:
+        return value.decode()
+    except UnicodeError:
+        return value.decode("latin-1")
 
 
 def json_reply(result: object, status: int = 200, headers: dict[str, str] | None = None) -> Reply:
@@ -100,11 +108,11 @@ def parse_form(text: bytes | str) -> dict[str, Any]:
 
 
 def parse_multipart(content_type: str, body: bytes, blobs: Blobs) -> dict[str, Any]:
-    from email.parser import BytesParser
+    from ancha.twins.kit.mime import MIME_ERRORS, read_mime  # `email` is slow to import
 
     fields: dict[str, Any] = {}
     try:
-        message = BytesParser().parsebytes(f"Content-Type: {content_type}\r\n\r\n".encode() + body)
+        message = read_mime(f"Content-Type: {content_type}\r\n\r\n".encode() + body)
         if message.defects or not message.is_multipart():
             raise ValueError("its boundaries are missing")
         for part in list(message.walk())[1:]:
@@ -117,6 +125,6 @@ def parse_multipart(content_type: str, body: bytes, blobs: Blobs) -> dict[str, A
             filename = part.get_filename()
             fields[name] = content.decode() if filename is None else upload(content, blobs, filename)
         encode_json(fields)
-    except (ValueError, RecursionError) as error:
+    except MIME_ERRORS as error:
         raise Malformed(f"invalid multipart data: {error}") from None
     return fields

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from html import unescape
 from typing import Any, Literal
 
 from msgspec import field
@@ -13,6 +12,7 @@ from ancha.twins.kit.caches import Encoded
 from ancha.twins.kit.errors import Gap
 from ancha.twins.kit.formats import parse_iso
 from ancha.twins.kit.operations import Context
+from ancha.twins.kit.reading import unescaped
 from ancha.twins.kit.wire import Upload
 from ancha.twins.lob.api import ById, Json, Labelled, Listing, api, find, invalid, listing, lob_id, within
 from ancha.twins.lob.book import NewAddress, add_address
@@ -80,7 +80,7 @@ def _merge(html: str, variables: Json) -> str:
     merged = re.sub(r"\{\{([^}]{1,200})\}\}", fill, html)
     parts = re.split(r"(?i)</?style\b[^<>]*>", merged)[::2]
     inline = re.sub(r"(?i)</?(?:b|i|u|em|strong|span)\b[^<>]*>", "", " ".join(parts))
-    return " ".join(unescape(re.sub(r"<[^<>]*>", " ", inline)).split())
+    return " ".join(unescaped(re.sub(r"<[^<>]*>", " ", inline)).split())
 
 
 def _content(ctx: Context, sides: Sequence[str | Upload], variables: Json) -> Json:

@@ -158,11 +158,7 @@ class WordTwin(JsonTwin):
         if parts := self._spelled_out(request.path):  # so that one pattern in a check covers every spelling
             drive, item, rest = parts
             call.path = f"/v1.0/drives/{drive}{item and '/items/'}{item}{rest}"
-        call.args |= {
-            name: request.headers[name].encode(errors="replace").decode()
-            for name in _HEADERS
-            if name in request.headers
-        }
+        call.args |= {name: request.headers[name] for name in _HEADERS if name in request.headers}
         for name in list(call.args) if request.query else ():
             if (option := name.lower().removeprefix("$")) in _OPTIONS:
                 call.args[option if option == "format" else f"${option}"] = call.args.pop(name)

@@ -52,7 +52,7 @@ def parse(
         if wanted is None:
             literal = scanner.need(rf"(true|false|{NUMBER})", "a value in double quotes")[1]
             wanted = literal == "true" if literal.isalpha() else float(literal)
-        if word in ("sw", "ew", "co") and not isinstance(wanted, str):
+        if word in ("sw", "ew", "co") and (field.is_time or not isinstance(wanted, str)):
             raise error(f"{word} compares text")
         if field.is_time and (wanted := parse_iso(str(wanted))) is None:
             raise error(f"{name} is compared with a date")

@@ -97,7 +97,7 @@ class PagerDutyTwin(Twin):
     def adapt(self, request: Request, call: Call) -> None:
         call.args.pop("From", None)
         if not call.read and (sender := request.headers.get("From")):
-            call.args["From"] = sender.encode(errors="replace").decode()  # a header may hold any bytes
+            call.args["From"] = sender
         if call.args.get("time_zone") in ("UTC", "Etc/UTC"):
             del call.args["time_zone"]
 

@@ -132,8 +132,8 @@ def _sums(content: Content, given: Json) -> tuple[int, Json]:
     currency, more, settings = content.detail.currency_code, content.amount.breakdown, content.configuration
     share, asked = partial(_share, currency=currency), given.get("amount", {}).get("breakdown", {})
 
-    def priced(part: Json | None, amount: int) -> Json | None:
-        return part and part | {"amount": money(amount, currency)}
+    def priced(part: object, amount: int) -> Json | None:
+        return part | {"amount": money(amount, currency)} if isinstance(part, dict) else None
 
     prices = [
         _rounded(cents(item.unit_amount, currency) * Fraction(str(item.quantity)), currency)
@@ -157,12 +157,13 @@ def _sums(content: Content, given: Json) -> tuple[int, Json]:
         raise Gap("tax that is inclusive")
     if not 0 <= (total := net + tax - rebate + shipping + custom) < 10**12:
         raise refuse("INVALID_PARAMETER_VALUE", "The invoice's total is out of range.", 400)
-    off, carriage = asked.get("discount", {}).get("invoice_discount") or {}, asked.get("shipping")
+    off = asked["discount"]["invoice_discount"] if more.discount.invoice_discount else {}
+    carriage = more.shipping and asked["shipping"]
     breakdown = some(
         item_total=money(sum(prices), currency),
         discount={
             "item_discount": money(-sum(cuts), currency),
-            "invoice_discount": off | {"amount": money(-rebate, currency)},
+            "invoice_discount": priced(off, -rebate),
         },
         tax_total=money(tax, currency),
         shipping=priced(

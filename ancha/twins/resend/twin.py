@@ -80,7 +80,7 @@ class ResendTwin(JsonTwin):
         for name in ("Idempotency-Key", "x-batch-validation"):
             call.args.pop(name, None)
             if not call.read and name in request.headers:
-                call.args[name] = request.headers[name].encode(errors="replace").decode()
+                call.args[name] = request.headers[name]
         files = call.args.get("attachments")
         for file in files if isinstance(files, list) else ():
             if isinstance(file, dict) and file.get("content") is not None:

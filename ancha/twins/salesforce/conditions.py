@@ -53,7 +53,7 @@ class Reader(Scanner):
     def __init__(self, ctx: Context, text: str) -> None:
         super().__init__(text, malformed, 100_000)
         self.ctx, self.schema = ctx, schema_of(ctx)
-        self.masked = re.sub(f"(?s){_STRING}", lambda found: "'" * len(found[0]), self.text)
+        self.masked = re.sub(f"(?s){_STRING}?", lambda found: "'" * len(found[0]), self.text)
         self._refuse_mixed_operators()
 
     def _refuse_mixed_operators(self) -> None:

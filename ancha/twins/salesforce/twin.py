@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from html import unescape
 from typing import Any, ClassVar
 from urllib.parse import urlencode
 
@@ -14,6 +13,7 @@ from ancha.twins.kit.credentials import OAuth, argument, bearer
 from ancha.twins.kit.dialect import Errors, JsonTwin
 from ancha.twins.kit.errors import ApiError, Failure, Trouble
 from ancha.twins.kit.operations import Context
+from ancha.twins.kit.reading import unescaped
 from ancha.twins.kit.showing import Shown, to_staff
 from ancha.twins.kit.twin import Call
 from ancha.twins.kit.wire import Reply, Request
@@ -71,7 +71,7 @@ class SalesforceTwin(JsonTwin):
     def receive(self, request: Request) -> Call:
         if request.path.startswith(_SOAP):  # of which only a login is read, as if it were a form
             fields = _SIGN_IN.findall((request.body or b"").decode(errors="replace"))
-            form = urlencode({name: unescape(value) for name, value in fields})
+            form = urlencode({name: unescaped(value) for name, value in fields})
             request = replace(request, body=form.encode(), headers={})
         call = super().receive(request)
         if call.op == "token" and call.args.get("grant_type") not in login.GRANTS:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from html import unescape
 from typing import Any
 
 from ancha.kernel.records import Record
@@ -11,6 +10,7 @@ from ancha.twins.kit.errors import Gap
 from ancha.twins.kit.formats import iso
 from ancha.twins.kit.money import spell_cents
 from ancha.twins.kit.operations import Context
+from ancha.twins.kit.reading import unescaped
 from ancha.twins.shopify.api import Json, gid, lookup, number_of, type_name
 from ancha.twins.shopify.connections import bad, page, selected
 from ancha.twins.shopify.records import (
@@ -122,7 +122,7 @@ def _product(ctx: Context, product: Product) -> Json:
     def description(args: Json) -> str:
         if args.get("truncateAt"):
             raise Gap("the argument `truncateAt`")
-        return " ".join(unescape(re.sub(r"<[^<>]*>", " ", product.description_html)).split())
+        return " ".join(unescaped(re.sub(r"<[^<>]*>", " ", product.description_html)).split())
 
     return dated(product) | {
         "title": product.title,

@@ -72,6 +72,7 @@ def test_searches(acme):
         {"search": 'status ne "ACTIVE"'},
         {"filter": 'profile.title eq "x"'},
         {"search": "status eq"},
+        {"search": 'created sw "2026-10-20"'},
     ):
         assert body(call(acme, "GET /users", **query))["errorCode"] == "E0000031"
 

@@ -94,7 +94,7 @@ def test_random_arguments_never_break_an_operation(pd):
             "Authorization": "Token token=" + pd.world.env["PAGERDUTY_API_KEY"],
             "Content-Type": "application/json",
         }
-        headers["From"] = "\udcff" if chance.random() < 0.02 else "greg@acme.test"
+        headers["From"] = "ÿ" if chance.random() < 0.02 else "greg@acme.test"
         query = urlencode(
             {key + "[]" * isinstance(value, list): value for key, value in given.items()}, doseq=True
         )

@@ -34,7 +34,7 @@ def _lister(name: str, about: str, path: str, filters: str, usual: int | None = 
         while True:
             reply = use.check(await use.send(f"GET {path}", query))
             items += (page := msgspec.json.decode(reply.body))
-            found = re.search(r'[?&]after=([^&>]*)[^>]*>; rel="next"', (reply.headers or {}).get("Link", ""))
+            found = re.search(r'[?&]after=([^&>]*+)[^>]*>; rel="next"', (reply.headers or {}).get("Link", ""))
             query["after"] = after = unquote(found[1]) if found and page else None
             if not (whole and after):
                 break
