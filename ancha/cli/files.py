@@ -24,9 +24,17 @@ def validate(*files: str, json: Json = False) -> None:
 def validate_files(project: Project, paths: Sequence[Path], json: bool) -> None:
     problems: list[Problem] = []
     valid: list[dict[str, Any]] = []
+    queries: list[Sql] = []
     for path in paths:
         try:
-            valid.append({"file": shown(path)} | _validate(project, path))
+            valid.append({"file": shown(path)} | _validate(project, path, queries))
+        except AnchaError as error:
+            problems += error.problems
+    if queries:
+        from ancha.checks.querying import vet
+
+        try:
+            vet(queries)
         except AnchaError as error:
             problems += error.problems
     if problems:
@@ -38,7 +46,8 @@ def validate_files(project: Project, paths: Sequence[Path], json: bool) -> None:
         say(("valid", "green"), f" {file['file']} ({' '.join(filter(None, (file['kind'], file['id'])))})")
 
 
-def _validate(project: Project, path: Path) -> dict[str, Any]:
+def _validate(project: Project, path: Path, queries: list[Sql]) -> dict[str, Any]:
+    """Its queries are added to the list, since one database can try all files' queries."""
     loader = project.loader(path, find_tool)
     if loader.kind == "ancha":
         load_config(path)
@@ -46,10 +55,7 @@ def _validate(project: Project, path: Path) -> dict[str, Any]:
     test = loader.load()
     if test.dead_rules:
         raise AnchaError(*test.dead_rules)
-    if queries := test.demands(Sql):
-        from ancha.checks.querying import vet
-
-        vet(queries)
+    queries += test.demands(Sql)
     return {"kind": loader.kind, "id": test.id}
 
 

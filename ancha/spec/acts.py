@@ -1,6 +1,7 @@
 """What the world does by itself: rule actors, and the message that starts an attempt."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Annotated, Any
 
 from msgspec import Struct, field, inspect
@@ -158,6 +159,7 @@ def target_kinds(action: type[Action]) -> tuple[str, ...]:
     return next(iter(_targets(action)))[1]
 
 
+@cache
 def _targets(action: type[Action]) -> list[tuple[str, tuple[str, ...]]]:
     """The fields that can say what an action is done to, with the kinds that each takes."""
     info = inspect.type_info(action)
