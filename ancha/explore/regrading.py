@@ -31,7 +31,7 @@ from ancha.twins.registry import find_tool
 from ancha.workspace.picking import pick_run
 from ancha.workspace.running import Options, Prepared, vet_queries
 from ancha.workspace.runs import Run
-from ancha.workspace.store import Workspace
+from ancha.workspace.store import Workspace, damaged
 
 _BATCH = 1_000
 _ABOUT_TIME = re.compile(r"sim_at|_us\b")
@@ -100,7 +100,11 @@ def _regrade(
     for start in range(0, len(attempts), _BATCH):
         batch = {attempt.id: attempt for attempt in attempts[start : start + _BATCH]}
         logs = {id: Path(attempt.dir, LOG) for id, attempt in batch.items()}
+        if lost := next((log for log in logs.values() if not log.is_file()), None):
+            raise damaged(lost, "it is missing")
         for id, history, fresh in grade_logs(db, run.id, test.id, logs, plain):
+            if history.end["ended_by"] == "interrupted" and batch[id].verdict != "ungraded":
+                raise damaged(logs[id], "its end is missing")
             found = {one.id: one for one in (*batch[id].checks, *fresh, *folded.get(id, ()))}
             if (took_s := batch[id].duration_s) * test.world.time_scale * SECOND >= STEP_US:
                 why = (

@@ -68,6 +68,8 @@ def read_log(path: Path) -> Iterator[Event]:
                 event = _decode(line)
             except (msgspec.DecodeError, UnicodeDecodeError) as error:
                 raise UnreadableLog(f"{path}:{number} is not an event: {error}") from None
+            if event.seq != number - 1:  # a verdict on what is left could be another
+                raise UnreadableLog(f"{path}:{number} holds event {event.seq}, so lines were lost or moved")
             if event.kind == "start" and event.body["format"] > FORMAT:
                 raise UnreadableLog(f"{path} has format {event.body['format']}; this release reads {FORMAT}")
             yield event

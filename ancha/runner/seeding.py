@@ -1,12 +1,16 @@
 """Builds a world's starting state from its file."""
 
+from collections.abc import Iterable, Iterator
+from typing import Any
+
 from ancha.kernel.blobs import Blobs
 from ancha.kernel.core import build_seed
 from ancha.kernel.seed import Seed
 from ancha.kernel.step import Step
 from ancha.rules.records import KINDS
-from ancha.spec.model import World
-from ancha.spec.problems import usage
+from ancha.spec.model import Source, World
+from ancha.spec.nodes import parse
+from ancha.spec.problems import AnchaError, Problem
 from ancha.spec.rules import NOTIFIERS
 from ancha.twins.kit.accounts import Member
 from ancha.twins.kit.errors import ApiError
@@ -14,8 +18,8 @@ from ancha.twins.kit.operations import Context
 from ancha.twins.registry import KEYS, find_tool
 
 
-def plant(world: World) -> Seed:
-    """Build a world's starting state. Raises `AnchaError` if a twin refuses its seed."""
+def plant(world: World, *sources: Source | None) -> Seed:
+    """Build a world's starting state. Raises `AnchaError` if a twin refuses its seed, in these files."""
     # In the order of the reserved keys, since a seed may point into an earlier one.
     tools = [find_tool(key) for key in dict.fromkeys([*KEYS, *world.seeds]) if key in world.seeds]
 
@@ -31,11 +35,21 @@ def plant(world: World) -> Seed:
                     part(ctx, world)
                 except ApiError as error:
                     message = f"{title} refuses the seed of `{world.id}`: {error.message}"
-                    raise usage(
-                        "invalid_seed", message, f"Seed only what {title} itself could hold."
+                    hint = f"Seed only what {title} itself could hold."
+                    places: list[tuple[Any, ...]] = [*_seeded_at(ctx.twin.tool.key, sources)] or [()]
+                    raise AnchaError(
+                        *(Problem("invalid_seed", message, hint, *at) for at in places)
                     ) from None
 
     return build_seed([*KINDS, *(kind for tool in tools for kind in tool.records)], world.start_us, plant_all)
+
+
+def _seeded_at(key: str, sources: Iterable[Source | None]) -> Iterator[tuple[str, int, str]]:
+    for source in filter(None, sources):
+        root = parse(source.content, source.file, [])
+        for owner in filter(None, (root, root.get("world"))):
+            if (seeds := owner.get("seed")) and (node := seeds.get(key)):
+                yield node.file, node.line, f"seed.{key}"
 
 
 def _plant_seed(ctx: Context, world: World) -> None:

@@ -95,6 +95,7 @@ class PredicateReader:
         self.tools = [tool for tool in tools.values() if tool]
         self.complete = len(self.tools) == len(tools)  # False if a tool was not found
         self.records = {record.kind: record for tool in self.tools for record in tool.records}
+        self._calls: dict[tuple[str, int], tuple[Node, Any]] = {}
         self.probes = {
             name: (tool.key, shape) for tool in self.tools for name, shape in tool.predicates.items()
         }
@@ -129,7 +130,11 @@ class PredicateReader:
         return self.forms[forms[0]](forms[0], node.value[forms[0]], join(path, forms[0])) if forms else BAD
 
     def read_calls(self, form: str, node: Node, path: str) -> Any:
-        return read_calls(self.reader, self.tools if self.complete else (), form == "not_called", node, path)
+        key = form, id(node.value)  # aliases may repeat one many times, and each is held against every route
+        if key not in self._calls:
+            tools = self.tools if self.complete else ()
+            self._calls[key] = node, read_calls(self.reader, tools, form == "not_called", node, path)
+        return self._calls[key][1]
 
     def read_tool(self, node: Node, path: str) -> Any:
         keys = [tool.key for tool in self.tools]
@@ -199,6 +204,11 @@ class PredicateReader:
     def _selector(self, form: str, node: Node, path: str) -> Any:
         if form == "message":
             said = [record for record in self.records.values() if "notice" in record.assumed]
+            if not said:
+                message, hint = "no tool of this world has messages", "Add one, such as slack or gmail."
+                return (
+                    self.reader.report(node, path, "invalid_value", message, hint) if self.complete else BAD
+                )
             kinds, keys, assumed = tuple(r.kind for r in said), message_keys(tuple(said)), {"notice": False}
         else:
             record = self.records[form]

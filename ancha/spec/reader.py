@@ -59,7 +59,7 @@ class Reader:
         hint = suggest(key, known)
         if node.value is None and not closest(key, known):
             hint = "If it is the rest of some text, put quotes around that text: a comma ends it inside { }."
-        self.report(node, join(path, key), "unknown_key", f"unknown key `{excerpt(key)}`", hint)
+        self.report(node, join(path, excerpt(key)), "unknown_key", f"unknown key `{excerpt(key)}`", hint)
 
     def origin(self, shape: Shape) -> tuple[Node, str]:
         return self._origins[id(shape)][1:]

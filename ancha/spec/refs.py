@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from ancha.spec.nodes import Node
@@ -13,6 +14,7 @@ PERSON = "person"
 
 NAME_PATTERN = r"[A-Za-z0-9_][A-Za-z0-9_-]*"
 REF_PATTERN = rf"^\$?(?:([a-z0-9_.-]+)\.)?({NAME_PATTERN})$"
+_MOST_COMPARED = 20_000  # each wrong ref is compared with every declared one, for its hint
 
 
 class _Use(NamedTuple):
@@ -63,9 +65,9 @@ class Refs:
         return match[2]
 
     def problems(self) -> Iterator[Problem]:
-        for uses in self._uses.values():
-            if wrong := self._fault(uses[0]):
-                yield from (Problem(*wrong, use.node.file, use.node.line, use.path) for use in uses)
+        faults = ((wrong, uses) for uses in self._uses.values() if (wrong := self._fault(uses[0])))
+        for wrong, uses in islice(faults, max(_MOST_COMPARED // (len(self._declared) + 1), 3)):
+            yield from (Problem(*wrong, use.node.file, use.node.line, use.path) for use in uses)
 
     def fits(self, written: str, kinds: tuple[str, ...]) -> bool:
         """Whether a ref, by what is declared so far, names a record of one of these kinds."""

@@ -14,6 +14,7 @@ from ancha.spec.nodes import read_file
 from ancha.spec.problems import excerpt, suggest, usage
 from ancha.spec.project import Project, shown
 from ancha.workspace.runs import Run
+from ancha.workspace.store import damaged
 
 FORMAT = 1
 
@@ -81,7 +82,10 @@ def _definitions(run: Run, test: str) -> dict[str, str]:
     """By what the files say, so that a comment or a line ending is no change."""
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     files = sorted((Path(run.dir) / "definitions" / test).glob("*.yaml"))  # the test, and then its world
-    own, *worlds = [yaml.load(read_file(file), loader) for file in files] or [{}]
+    try:
+        own, *worlds = [dict(yaml.load(read_file(file), loader)) for file in files] or [{}]
+    except (yaml.YAMLError, TypeError, ValueError) as error:
+        raise damaged(files[0].parent, error) from None
     if isinstance(own.get("world"), dict):
         worlds.append(own.pop("world"))
     parts: dict[str, list[Any]] = {"test": [], "world": [], "people": []}
@@ -107,7 +111,7 @@ class Baselines:
         return sorted(path.stem for path in self.folder.glob("*.json") if _NAME.fullmatch(path.stem))
 
     def path(self, name: str) -> Path:
-        if not _NAME.fullmatch(name) or name.endswith(".json"):
+        if not _NAME.fullmatch(name) or name.lower().endswith(".json"):
             hint = "Use letters, digits, dots, dashes and underscores, as in `main`."
             raise usage("invalid_option", f"a baseline cannot be called `{excerpt(name)}`", hint)
         return self.folder / f"{name}.json"
@@ -129,7 +133,7 @@ class Baselines:
 
     def load(self, name: str) -> Baseline:
         """By its name, or by the path of its file."""
-        path = Path(name) if name.endswith(".json") else self._existing(name)
+        path = Path(name) if name.lower().endswith(".json") else self._existing(name)
         hint = (
             "Restore the file, upgrade Ancha if a later release wrote it, or use `ancha baseline set` again."
         )

@@ -20,6 +20,7 @@ from ancha.workspace.casting import unhosted_model
 from ancha.workspace.holding import holder
 from ancha.workspace.running import Options, Prepared, choose_agent
 from ancha.workspace.runs import UNGRADED, Run
+from ancha.workspace.store import damaged
 
 
 class ModelReplay(Struct, kw_only=True):
@@ -136,6 +137,10 @@ def prepare(
     workspace = holder(project, id)
     run, recorded = workspace.find_attempt(id)
     test = workspace.load_test(run, recorded.test)
+    if not (log := Path(recorded.dir, LOG)).is_file() or not (kinds := {one.kind for one in read_log(log)}):
+        raise damaged(log, "it is missing or empty")
+    if recorded.digest and recorded.ended_by not in ("interrupted", "broken") and "end" not in kinds:
+        raise damaged(log, "its end is missing")
     if is_theirs := workspace.folder != project.results.absolute():
         _vet_theirs(project, run, test, needs_agent=not (agent or from_log))
     on = on or (run.target if run.agent else None)

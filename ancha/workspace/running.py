@@ -275,7 +275,7 @@ def _seeds(tests: list[Test], seeds: dict[str, Seed]) -> dict[str, Seed]:
     for place, test in enumerate(tests):
         if test.id not in seeds:
             same = next((other for other in tests[:place] if other.world == test.world), None)
-            seeds[test.id] = seeds[same.id] if same else plant(test.world)
+            seeds[test.id] = seeds[same.id] if same else plant(test.world, test.source, test.world_source)
     return seeds
 
 

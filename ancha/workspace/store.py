@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from hashlib import sha256
 from pathlib import Path
 from typing import TypeVar
 
@@ -59,7 +60,7 @@ class Workspace:
         (folder / "attempts").mkdir(parents=True)
         (self.folder / "seeds").mkdir(exist_ok=True)
         for seed in seeds:
-            if not (path := self._seed_file(seed.digest)).exists():
+            if not (path := self._seed_file(seed.digest)).exists() or path.read_bytes() != seed.lines:
                 write_whole(path, seed.lines)
         for test in tests:
             (kept := folder / "definitions" / test.id).mkdir(parents=True)
@@ -129,7 +130,10 @@ class Workspace:
         return run, run.attempts[-1]
 
     def seed_lines(self, digest: str) -> bytes:
-        return read_file(self._seed_file(digest), limit=None)
+        lines = read_file(path := self._seed_file(digest), limit=None)
+        if sha256(lines).hexdigest() != digest:
+            raise damaged(path, "it is not as it was written")
+        return lines
 
     def load_test(self, run: Run, id: str) -> Test:
         """A test as it was when the run began."""
@@ -140,7 +144,10 @@ class Workspace:
         def find_world(name: str) -> Source:
             return Source(f"{name}.yaml", read_file(kept / "world.yaml"))
 
-        return Loader(source, find_tool, find_world, parse_timestamp(record.start_time)).load()
+        try:
+            return Loader(source, find_tool, find_world, parse_timestamp(record.start_time)).load()
+        except AnchaError as error:  # it would point into today's file, which may be sound
+            raise damaged(kept, error.problems[0]) from None
 
     def _seed_file(self, digest: str) -> Path:
         return self.folder / "seeds" / f"{digest}.jsonl"
