@@ -54,8 +54,8 @@ class _Server(Server):
 
     def connection_made(self, handler: RequestHandler, transport: asyncio.Transport) -> None:
         super().connection_made(handler, transport)
-        if self._dropped:  # it was accepted just before
-            handler.force_close()
+        if self._dropped:  # it was accepted just before, and its task must start before it is lost
+            self._loop.call_soon(handler.force_close)
 
     def connection_lost(self, handler: RequestHandler, exc: BaseException | None = None) -> None:
         self._keep(handler)
