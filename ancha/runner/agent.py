@@ -60,6 +60,7 @@ class Agent(Struct, frozen=True, kw_only=True, dict=True):
     # As it was at the start, since a library that people need may add to this process's.
     inherited: dict[str, str] = field(default_factory=lambda: dict(os.environ))
     left_behind: tuple[str, ...] | None = None  # on a cluster, the user's variables that did not travel
+    named: tuple[str, ...] = ()  # and those of them that its code names
 
     @property
     def shown(self) -> str:

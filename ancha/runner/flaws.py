@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ancha.kernel.events import WORLD
 from ancha.runner import vendors
-from ancha.runner.lacking import lacks
+from ancha.runner.lacking import lacks, unsent
 from ancha.runner.litter import Litter
 from ancha.runner.rooms import LocalRoom, Room
 from ancha.runner.secrets import is_secret
@@ -58,6 +58,8 @@ def _flaws(stage: Stage, room: Room, litter: Litter | None) -> Iterator[tuple[st
         has = {*room.agent.environment({}), *stage.world.env, *room.relay.env, *room.env}
         absent = [name for name in left_behind if name not in has and not name.startswith("ANCHA_")]
         crashed = bool(stage.ending and stage.ending["ended_by"] == "crash")
+        if named := [name for name in room.agent.named if name in absent]:
+            yield "absence", unsent(named)  # first, since a later reason replaces it
         yield from lacks(output, crashed, absent)
     if obstacle := next(room.obstacles(output), None):
         yield "absence", stage.world.redact.text(obstacle)

@@ -1,7 +1,11 @@
-"""Signs in its output that an agent, sealed or on a cluster, lacked something that it has at home."""
+"""Signs that an agent, sealed or on a cluster, lacked something that it has at home."""
 
+import os
 import re
 from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from ancha.runner.agent import Agent
 
 _PACKAGE = re.compile(
     r"No module named|ImportError|PackageNotFoundError|Cannot find (module|package)|MODULE_NOT_FOUND"
@@ -12,6 +16,42 @@ _PACKAGE = re.compile(
 _FATAL = re.compile(r"No such file|ENOENT|: not found|unable to open database file|Exec format error")
 _OLDER_INTERPRETER = re.compile("SyntaxError")
 _UNSET = re.compile(r"KeyError|missing|not set|undefined|required|must be|\b[A-Z]+_[A-Z]", re.I)
+_OF_THE_MACHINE = re.compile(
+    r"HOME|PATH|(OLD)?PWD|USER(NAME)?|LOGNAME|HOST(NAME)?|LANG(UAGE)?|(COLOR)?TERM|SHELL|SHLVL|TE?MP(DIR)?|PORT|CI"
+    r"|EDITOR|PAGER|DISPLAY|VIRTUAL_ENV|PYTHONUNBUFFERED|(ANCHA|LC|XDG|SSH)_\w*|\w*_PROXY|.{,2}",
+    re.I,
+)
+_CODE = re.compile(r"[^.].*\.(py|[cm]?[jt]sx?|rb|sh|go|rs|java|kt|cs|php|exs?|ya?ml|toml|ini)|[^.]+")
+_MOST_BYTES = 2**19
+
+
+def named_in_code(agent: Agent, copy: Path) -> tuple[str, ...]:
+    """The user's variables that its command or source names, since it may do without one in silence."""
+    own = {*agent.own_settings(), *(agent.left_behind or ())} - {*agent.config.env, *agent.config.without}
+    unseen = {name for name in own if name.isascii() and not _OF_THE_MACHINE.fullmatch(name)}
+    found: set[str] = set()
+    for text in _sources(agent, copy) if unseen else ():
+        lower = text.lower()  # a settings class reads TEAM_NAME into `team_name`
+        for name in unseen - found:
+            word, within = (name.lower(), lower) if "_" in name and b"BaseSettings" in text else (name, text)
+            if word.encode() in within and re.search(rb"\b%b\b" % re.escape(word.encode()), within):
+                found.add(name)
+    return tuple(sorted(found))
+
+
+def _sources(agent: Agent, copy: Path) -> Iterator[bytes]:
+    yield os.fsencode(str(agent.run))
+    for parent, folders, files in os.walk(copy):
+        folders[:] = [name for name in folders if name[0] != "." and name not in ("test", "tests", "docs")]
+        for path in (Path(parent, name) for name in files if _CODE.fullmatch(name)):
+            if not path.is_symlink() and path.stat().st_size <= _MOST_BYTES:
+                yield path.read_bytes()
+
+
+def unsent(names: Collection[str]) -> str:
+    listed = ", ".join(list(names)[:5])
+    remedy = "list what it needs in `agent.env`, and the rest in `agent.without`"
+    return f"the agent's code names {listed}, which you have set and it was not given; {remedy}"
 
 
 def line_with(sign: re.Pattern[str], output: str) -> str:

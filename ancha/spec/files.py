@@ -161,6 +161,9 @@ class AgentConfig(Shape, kw_only=True):
         tuple[Variable, ...] | dict[str, str | None],
         about("Names to pass through, or a mapping in which an empty value passes through."),
     ] = ()
+    without: Annotated[
+        tuple[Variable, ...], about("Variables that its code names, and that it can do without when sealed.")
+    ] = ()
     events: Annotated[
         Literal["pull", "socket"] | dict[str, str] | None,
         about("For `input: events`. Default: pushed to `/<tool>/events`; a mapping gives other paths."),

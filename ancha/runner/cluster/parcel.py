@@ -17,6 +17,7 @@ from msgspec.structs import replace
 from ancha.kernel.log import LOG
 from ancha.runner.agent import Agent
 from ancha.runner.cluster import variables
+from ancha.runner.lacking import named_in_code
 from ancha.runner.plan import Plan
 from ancha.runner.results import Attempt
 from ancha.runner.scratch import scratch
@@ -116,6 +117,7 @@ def wrap(plan: Plan, target: Target, root: Path, hidden: Sequence[Path]) -> tupl
         taken = seal.copy_project(agent, root, hidden, folder / "project")
         files = [File(str(PROJECT), b"", stat.S_IFDIR), *read_files(taken.copy, PROJECT)]
         littered = [path for path in _littered(plan.ledger) if taken.holds(path)]
+        named = named_in_code(agent, taken.copy)
 
     def there(path: Path) -> Path:
         return PROJECT / path.resolve().relative_to(taken.root)
@@ -151,6 +153,7 @@ def wrap(plan: Plan, target: Target, root: Path, hidden: Sequence[Path]) -> tupl
             inherited=agent_env,
             guest=guest,
             withheld=tuple(name for name in agent.withheld if name not in agent_env),
+            named=named,
             left_behind=tuple(sorted({*agent.inherited, *agent.own_settings()} - {*agent_env})),
         ),
         people_env=people_env,

@@ -11,7 +11,7 @@ from fnmatch import fnmatch
 from ancha.kernel.core import Halt
 from ancha.runner import faketime, tls
 from ancha.runner.agent import Agent
-from ancha.runner.lacking import line_with, missed_file, missed_variable
+from ancha.runner.lacking import line_with, missed_file, missed_variable, unsent
 from ancha.runner.names import Names
 from ancha.runner.output import Output
 from ancha.runner.processes import Footprint, Running, Usage
@@ -127,6 +127,8 @@ class SealedRoom(Room):
         if "localhost" not in self.agent.config.offline and (refused := line_with(_NO_ROUTE, last_output)):
             remedy = "start it in `agent.run` or, if it is not needed, list localhost in `agent.offline`"
             yield f"the agent may need a server outside its seal ({refused}); {remedy}"
+        if named := [name for name in self._seal.named if name not in given | self.env.keys()]:
+            yield unsent(named)
 
     async def _close(self) -> None:
         if self._entrance:

@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ancha.runner.agent import Agent, may_leave
+from ancha.runner.lacking import named_in_code
 from ancha.runner.scratch import scratch
 from ancha.spec.files import Target
 from ancha.spec.problems import usage
@@ -26,6 +28,7 @@ class Seal(Struct, frozen=True, kw_only=True):
     files: Path  # frames for the keeper, the same for each attempt
     roots: Path | None = None  # a file that is seen inside, to which each worker adds its CA
     faketime: bytes | None = None  # the library, as built for the system inside
+    named: tuple[str, ...] = ()  # the user's variables that the agent's code names
 
 
 class Project(Struct, frozen=True, kw_only=True):
@@ -82,7 +85,8 @@ def prepare(target: Target, agent: Agent, root: Path, hidden: Sequence[Path]) ->
     with scratch("seal-", user_cache_path("ancha", ensure_exists=True)) as folder:
         taken = copy_project(agent, root, hidden, folder / "project")
         project = Project(agent=agent, root=root, cwd=cwd, snapshot=taken, hidden=hidden, scratch=folder)
-        yield (bubblewrap if target == "sandbox" else containers).seal(project)
+        seal = (bubblewrap if target == "sandbox" else containers).seal(project)
+        yield replace(seal, named=named_in_code(agent, taken.copy))
 
 
 def _is_file(path: Path) -> bool:

@@ -178,6 +178,8 @@ def test_large_and_many_calls_cross_whole(target):
         ("fetch('https://models.example/v1')", "", "ungraded", "tried to reach models.example"),
         ("fetch('https://models.example/v1')", "offline: ['*.example']", "fail", "exited with code 1"),
         ("env['TEAM_NAME']", "", "ungraded", "seems to miss TEAM_NAME"),
+        ("env.get('TEAM_NAME') and answer()", "", "ungraded", "code names TEAM_NAME"),
+        ("env.get('TEAM_NAME') and answer()", "without: [TEAM_NAME]", "fail", "failed answered"),
         ("import not_installed_here", "", "ungraded", "No module named"),
         ("print('KeyError: TEAM_NAME')", "", "ungraded", "seems to miss TEAM_NAME"),
         ("print('No such file: state.json')", "", "fail", "failed answered"),
