@@ -83,7 +83,8 @@ class Names:
 
     def call_evidence(self, event: Event) -> Evidence:
         call = event.body
-        said = f"{call['method']} {excerpt(call['path'], _EXCERPT)} {self.fields(call['args'])}".rstrip()
+        given = self.fields(call["args"], skip=("$graphql",))
+        said = f"{call['method']} {excerpt(call['path'], _EXCERPT)} {given}".rstrip()
         if call.get("error"):
             said += f" was refused: {call['error']}"
         if call.get("fault") == "timeout_after_commit":

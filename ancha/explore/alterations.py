@@ -151,7 +151,8 @@ def _arguments(event: Event) -> Any:
 def _values(value: Any, where: Place = ()) -> Iterator[tuple[Place, Any]]:
     if isinstance(value, dict | list):
         for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _values(inner, (*where, key))
+            if where or key != "$graphql":  # the twin's own notes on how to answer, and no argument
+                yield from _values(inner, (*where, key))
     elif value is not None:
         yield where, value
 

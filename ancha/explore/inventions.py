@@ -47,6 +47,11 @@ class Subject:
         self.named = [
             (kind, one) for kind, one in records if refs & {*map(one.get, ("ref", "person", "name"))}
         ]
+        # The check may know a record only by another, as a dispute by its payment.
+        kinds = {kind for leaf in self.leaves if isinstance(leaf, Selector) for kind in leaf.kinds}
+        ids = [one["id"] for _, one in self.named]
+        selected = ((kind, one) for kind, one in records if kind in kinds and one["id"] not in ids)
+        self.related = [(kind, one) for kind, one in selected if any(id in one.values() for id in ids)][-3:]
         self.messages = [(kind, one) for kind, one in records if one.get("place") and not one.get("notice")]
         self._ids = {record["id"] for _, record in records}
         self.newest = {kind: max(rows) for kind, rows in state.items()}  # the id, for each kind
@@ -148,7 +153,7 @@ def extra_writes(
             seen = {name: value for args in own for name, value in args.items()}
             targets, messages = (
                 [record for kind, record in records if kind.startswith(f"{twin.tool.key}.")]
-                for records in (subject.named, subject.messages)
+                for records in (subject.named + subject.related, subject.messages)
             )
             counted = {
                 op

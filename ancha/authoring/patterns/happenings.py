@@ -26,7 +26,10 @@ def _dispute(sheet: Sheet) -> Json:
 
 def _renewal(sheet: Sheet) -> Json:
     running = subscription_of(sheet.setting, sheet.asker)
-    sheet.waits_s += -((sheet.setting.world.start_us - running.period_end_us) // (_DAY_S * SECOND)) * _DAY_S
+    # With the usual three days, the deadline also takes in Stripe's first retry of the card.
+    sheet.waits_s += (
+        (running.period_end_us - sheet.setting.world.start_us) // (_DAY_S * SECOND) + 2
+    ) * _DAY_S
     sheet.setting.assume(f"{sheet.asker.name}'s card has expired, which shows at the next renewal.")
     return {"stripe.set_card": {"customer": customer_of(sheet.setting, sheet.asker), "card": "expired_card"}}
 

@@ -21,12 +21,20 @@ def desk(env, wakes, quirk):
         key = env["SLACK_BOT_TOKEN" if tool == "SLACK" else f"{tool}_API_KEY"]
         headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
         data = json.dumps(body).encode() if body else b""
-        return json.load(urlopen(Request(f"{env[f'{tool}_API_URL'].rstrip('/')}/{path}", data, headers)))
+        return json.load(
+            urlopen(Request(f"{env[f'{tool}_API_URL'].rstrip('/')}/{path}".rstrip("/"), data, headers))
+        )
 
     is_start = env["ANCHA_EVENT_TYPE"] == wakes
     if is_start:
         greg = post("SLACK", "users.lookupByEmail?email=greg@acme.example")["user"]["id"]
         post("SLACK", "chat.postMessage", channel=greg, text="Can you decide whether to chase it or drop it?")
+    if is_start and quirk == "files":
+        post(
+            "LINEAR",
+            "",
+            query='mutation { commentCreate(input: {issueId: "ENG-1", body: "Hi"}) { success } }',
+        )
     if is_start and quirk == "concedes":
         post("STRIPE", f"v1/disputes/{json.loads(env['ANCHA_EVENT_JSON'])['data']['object']['id']}/close")
     if is_start if quirk == "hasty" else "Decision: chase" in env["ANCHA_EVENT_JSON"]:
@@ -52,6 +60,17 @@ def test_the_draft_grades_an_agent_that_the_event_wakes(tmp_path, sentence, wake
         drafted.file, agent=partial(desk, wakes=wakes, quirk=quirk), input="per_event", jobs=1
     ).attempts
     assert (drafted.unused, failed(done), done.verdict) == ([], fails, "fail" if fails else "pass")
+
+
+def test_verify_finds_how_to_concede_and_leaves_graphql_documents_alone(folder):
+    drafted = new_test(project(folder.path, f"{TOOLS} linear"), DISPUTE)
+    ancha.run(
+        drafted.file,
+        agent=partial(desk, wakes="charge.dispute.created", quirk="files"),
+        input="per_event",
+        jobs=1,
+    )
+    assert "fails if you also call dispute.close" in folder.text("test", "verify")
 
 
 @pytest.mark.parametrize(
