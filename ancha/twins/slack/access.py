@@ -103,7 +103,7 @@ def reach(ctx: Context, message: Said, *, at_channel: bool = True) -> Reach:
     channel, messages = ctx[Channel][message.place], ctx[Message]
 
     def readers(users: Iterable[str]) -> frozenset[str]:
-        return frozenset(user for user in users if can_read(ctx, channel, user))
+        return frozenset(user for user in set(users) if can_read(ctx, channel, user))
 
     named = list(channel.members) if message.mentions_all and at_channel else []
     for id in message.mentions:

@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ancha.spec.times import SECOND
+from ancha.twins.kit.caches import selected
 from ancha.twins.kit.errors import ApiError
 from ancha.twins.kit.operations import Context
 from ancha.twins.slack import channels, events, limits, render
@@ -44,16 +45,17 @@ def _list(ctx: Context, args: List, member: str | None) -> Json:
     types = split(args.types) or ["public_channel"]
     if not set(types) <= set(get_args(ChannelType)):
         raise ApiError("invalid_types")
-    ids, more = args.page(
-        [
-            channel.id
-            for channel in ctx[Channel]
-            if channel.type in types
+
+    def is_listed(channel: Channel) -> bool:
+        return (
+            channel.type in types
             and can_read(ctx, channel, ctx.user)
             and (member is None or member in channel.member_set)
             and not (args.exclude_archived and channel.is_archived)
-        ]
-    )
+        )
+
+    key = *types, ctx.user, member, args.exclude_archived
+    ids, more = args.page([channel.id for channel in selected(ctx, key, Channel, is_listed, reads=[User])])
     return {"channels": [render.channel(ctx, channel) for channel in ctx[Channel].pick(ids)]} | more
 
 
