@@ -24,6 +24,15 @@ _DISK_BYTES = 64 * 2**20
 _FULL = ("disk is full", "No space left", "a full disk")
 _KEEPS_STATE = 'open(env["ANCHA_STATE_DIR"] + "/state", "wb", buffering=0).writelines([bytes(4096)] * 9)\n'
 _UPLOADS = "upload(bytes(30000))\n"
+_PULLS = """
+def pull():
+    call(env["ANCHA_EVENTS_URL"] + "?wait=0", None, env["ANCHA_EVENTS_TOKEN"])
+pull()
+time.sleep(0.1)
+for number in range(60):
+    post("last")
+pull()
+"""
 
 
 class Filling(Ordeal):
@@ -48,8 +57,8 @@ class Filling(Ordeal):
         finally:
             (self.disk / "ballast").unlink()
 
-    def run(self, pages: int, target: str = "local", agent: str = AGENT) -> bool:
-        self.set_up(_KEEPS_STATE + agent)
+    def run(self, pages: int, target: str = "local", agent: str = AGENT, settings: str = "") -> bool:
+        self.set_up(_KEEPS_STATE + agent, settings)
         with self.leaving(pages):
             told = self.ask("run", "-n", "2", "--jobs", "1", "--on", target, codes=(0, 2, 3))
         if "error" in told:
@@ -107,6 +116,7 @@ _RESULTS, _TMP = "project/.ancha", "tmp"
 CASES: dict[str, tuple[tuple[str, ...], Callable[[Filling, int], bool], int]] = {
     "run": ((_RESULTS,), Filling.run, 1),
     "upload": ((_RESULTS,), partial(Filling.run, agent=_UPLOADS + AGENT), 2),
+    "events": ((_RESULTS,), partial(Filling.run, agent=_PULLS, settings="input: events, events: pull"), 2),
     "tmp": ((_TMP,), Filling.run, 4),
     "sealed": ((_RESULTS, _TMP), partial(Filling.run, target="sandbox"), 2),
     "world": ((_RESULTS,), Filling.world, 1),

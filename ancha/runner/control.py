@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from ancha import __version__
-from ancha.kernel.diagnostics import logger
+from ancha.kernel.diagnostics import logger, why_broken
 from ancha.kernel.log import LOG
 from ancha.runner.steering import Ended, Report, Steering, Ungraded
 from ancha.spec.problems import AnchaError, excerpt, usage
@@ -74,8 +74,10 @@ class Control(ABC):
         except Ungraded as error:
             return _error(409, "ungraded", str(error))
         except Exception as error:
+            if isinstance(error, OSError):
+                return _error(500, "system_error", why_broken(error))
             logger().error("a control request broke", exc_info=error)
-            return _error(500, "internal_error", f"Ancha failed: {type(error).__name__}: {error}")
+            return _error(500, "internal_error", why_broken(error))
         return result if isinstance(result, Reply) else Reply(encode_json(result))
 
     async def _settled(self) -> Steering:

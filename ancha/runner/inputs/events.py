@@ -208,8 +208,12 @@ class PullMode(EventsMode):
         taken, self._queue = self._queue, []
         if taken:
             self.idle.acted()
-        for seq, webhook in taken:
-            self.note_delivery(seq, webhook)
+        try:
+            for seq, webhook in taken:
+                self.note_delivery(seq, webhook)
+        except OSError as error:  # such as a full disk
+            self.stage.broke(error)
+            return ENDED
         events = [
             {"id": w.id, "tool": w.tool, "type": w.type, "summary": w.summary, "payload": w.payload}
             for _, w in taken

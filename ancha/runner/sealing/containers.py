@@ -22,7 +22,7 @@ _LOCKS = re.compile(
     r"(package(-lock)?|npm-shrinkwrap|deno|composer)\.json|.*\.lock[b]?|pnpm-(lock|workspace)\.yaml|Pipfile"
     r"|(requirements|constraints).*\.(txt|in)|pyproject\.toml|pylock.*\.toml|go\.(mod|sum)|Gemfile|Cargo\.toml"
 )
-_HAS_PYTHON = "import sys, os, _socket, _queue; os.posix_spawn; assert sys.version_info >= (3, 8)"
+_HAS_PYTHON = "import sys, os, resource, _socket, _queue; os.posix_spawn; assert sys.version_info >= (3, 8)"
 # Run in the lending image: gathers its Python, with every library that it maps, under /.ancha.
 _GATHER = """
 import _socket, _queue, _struct, os, shutil, sys

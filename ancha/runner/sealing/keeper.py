@@ -219,7 +219,8 @@ def confine(most_processes: int) -> None:
         disks = {os.stat(path).st_dev: path for path in ours if os.path.isdir(path)}
         _disks.update({path: taken(path) for path in disks.values()})
     # Older kernels count all of the user's processes. Threads count too, and we have two for a connection.
-    if tuple(int(part) for part in os.uname().release.partition("-")[0].split(".")[:2]) >= (5, 14):
+    version = "".join(letter if letter.isdigit() else " " for letter in os.uname().release).split()
+    if [*map(int, version[:2])] >= [5, 14]:
         most, allowed = 16 * most_processes + 4096, resource.getrlimit(resource.RLIMIT_NPROC)[0]
         if not 0 <= allowed <= most:
             resource.setrlimit(resource.RLIMIT_NPROC, (most, most))
