@@ -27,7 +27,7 @@ from ancha.twins.better_stack.api import (
     stamp,
 )
 from ancha.twins.better_stack.records import Heartbeat, Incident, Monitor, MonitorType, Resource, Watched
-from ancha.twins.kit.caches import remembered
+from ancha.twins.kit.caches import selected
 from ancha.twins.kit.errors import ApiError
 from ancha.twins.kit.formats import new_id, parse_iso
 from ancha.twins.kit.operations import Context
@@ -178,11 +178,11 @@ def _delete(ctx: Context, watched: Watched) -> None:
 
 @api.read("monitor.list")
 def list_monitors(ctx: Context, args: Monitors) -> Json:
-    def find() -> list[Monitor]:
-        return [one for one in ctx[Monitor] if url in (None, one.url) and name in (None, one.name)]
-
     url, name = args.url or None, args.pronounceable_name or None
-    return listing(ctx, "v2/monitors", args, remembered(ctx, (url, name), [Monitor], find), _monitor)
+    found = selected(
+        ctx, (url, name), Monitor, lambda one: url in (None, one.url) and name in (None, one.name)
+    )
+    return listing(ctx, "v2/monitors", args, found, _monitor)
 
 
 @api.read("monitor.get")
@@ -231,7 +231,7 @@ def availability(ctx: Context, args: Range) -> Json:
 
 @api.read("heartbeat.list", gaps=["name"])
 def list_heartbeats(ctx: Context, args: Paging) -> Json:
-    heartbeats = remembered(ctx, "heartbeats", [Heartbeat], lambda: list(ctx[Heartbeat]))
+    heartbeats = selected(ctx, None, Heartbeat, bool)
     return listing(ctx, "v2/heartbeats", args, heartbeats, _heartbeat)
 
 

@@ -1,18 +1,19 @@
 """Connections: https://linear.app/developers/pagination. A cursor is the id of a record."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date
+from functools import partial
 from typing import Any, cast
 
-from ancha.twins.kit.caches import remembered
+from ancha.twins.kit.caches import remembered, selected
 from ancha.twins.kit.errors import Gap
 from ancha.twins.kit.graph.twin import GraphTwin
 from ancha.twins.kit.operations import Context
 from ancha.twins.kit.wire import encode_json
 from ancha.twins.linear.api import Json, invalid, type_name
 from ancha.twins.linear.filters import Filter
-from ancha.twins.linear.records import Issue
+from ancha.twins.linear.records import Comment, Issue, Team, User
 from ancha.twins.linear.views import Many, View, updated_us
 
 USUAL_PAGE = 50
@@ -59,7 +60,7 @@ def _order(many: Many, args: Json) -> Callable[[Any], list[int]]:
     return place
 
 
-def _selected(many: Many, args: Json, place: Callable[[Any], list[int]]) -> list[Any]:
+def _selected(many: Many, args: Json, place: Callable[[Any], list[int]]) -> Sequence[Any]:
     ctx, archived, chosen = many.ctx, bool(args.get("includeArchived")), None
     if given := args.get("filter"):
         types = cast(GraphTwin, ctx.twin).reader.schema().type_map
@@ -73,6 +74,8 @@ def _selected(many: Many, args: Json, place: Callable[[Any], list[int]]) -> list
         return build()
     asked = encode_json([given, args.get("sort"), args.get("orderBy"), archived])
     key = many.kind, many.key, asked, ctx.user, chosen and chosen.uses_time and ctx.step.now
+    if many.kind is Issue and many.key == ("index", None) and not chosen:  # a filter may read other issues
+        return selected(ctx, key, Issue, partial(many.shows, archived=archived), place, [Comment, Team, User])
     return remembered(ctx, key, ctx.twin.tool.records, build)
 
 

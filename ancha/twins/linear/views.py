@@ -53,10 +53,11 @@ class Many:
         self.ctx, self.kind, self.ids, self.key = ctx, kind, ids, key
 
     def records(self, archived: bool = False) -> list[Any]:
-        found: list[Any] = self.ctx[self.kind].pick(self.ids)
-        if self.kind is Issue and not archived:
-            found = [issue for issue in found if issue.archived_us is None]
-        return [record for record in found if is_visible(self.ctx, record)]
+        return [record for record in self.ctx[self.kind].pick(self.ids) if self.shows(record, archived)]
+
+    def shows(self, record: Any, archived: bool) -> bool:
+        is_put_away = self.kind is Issue and record.archived_us is not None
+        return (archived or not is_put_away) and is_visible(self.ctx, record)
 
     def __call__(self, args: Json) -> Json:
         from ancha.twins.linear.connections import page  # which shows its records through this module
