@@ -16,8 +16,10 @@ from ancha.kernel.events import Event
 SECRET = re.compile(rb"ancha[0-9a-f]{32}")
 _BASE64 = re.compile(rb'("(?:content|raw)":")([\w+/-]{16,})={0,2}"')
 _MASKED = b'"masked":"'  # see `Blobs.masked`
-_GIT, _SHORT = 40, 7  # the lengths of a git object's name
-_HASH = re.compile(rb'\b(?:[0-9a-f]{64}|[0-9a-f]{40}|[0-9a-f]{32}|[0-9a-f]{7})\b|(?<=")[\w+/]{6,43}==?(?=")')
+_GIT, _SHORT = 40, (7, 12)  # the lengths of a git object's name
+_HASH = re.compile(
+    rb'\b(?:[0-9a-f]{64}|[0-9a-f]{40}|[0-9a-f]{32}|[0-9a-f]{12}|[0-9a-f]{7})\b|(?<=")[\w+/]{6,43}==?(?=")'
+)
 _encode = msgspec.json.Encoder(order="sorted").encode
 
 
@@ -75,10 +77,10 @@ class _Hashes:
         is_marked = is_marked or any(name in self.numbers for name in found)
         for name in found:
             # A git object may be made in one step and named only in a later one.
-            if name not in self.numbers and len(name) != _SHORT and (is_marked or len(name) == _GIT):
+            if name not in self.numbers and len(name) not in _SHORT and (is_marked or len(name) == _GIT):
                 self.numbers[name] = b"<hash %d>" % len(self.numbers)
                 if len(name) == _GIT:
-                    self.numbers[name[:_SHORT]] = self.numbers[name]
+                    self.numbers |= {name[:length]: self.numbers[name] for length in _SHORT}
         return [_HASH.sub(lambda name: self.numbers.get(name[0], name[0]), form) for form in forms]
 
 
@@ -99,15 +101,12 @@ def essence(events: Iterable[Event]) -> Iterator[tuple[Event, bytes]]:
                 body = [body["seed"], body["seed_digest"]]
             places[event.seq] = len(places)
             text = _encode([event.sim_us, event.kind, event.actor, places.get(event.cause), body])
-            forms.append(
-                form := mask.within(_BASE64.sub(mask.decoded, text) if event.kind == "call" else text)
-            )
-            is_marked = is_marked or (
-                event.kind in ("call", "mutation") and (form != text or _MASKED in text)
-            )
-        yield from zip(
-            step, hashes.number(forms, is_marked) if is_marked or hashes.has_begun else forms, strict=True
-        )
+            forms.append(mask.within(_BASE64.sub(mask.decoded, text) if event.kind == "call" else text))
+            if event.kind in ("call", "mutation") and (forms[-1] != text or _MASKED in text):
+                is_marked = True
+        if is_marked or hashes.has_begun:
+            forms = hashes.number(forms, is_marked)
+        yield from zip(step, forms, strict=True)
 
 
 def digest(events: Iterable[Event]) -> str:

@@ -21,6 +21,7 @@ class _Limit(NamedTuple):
     seconds: int  # how long the agent was told to wait
     since_s: float
     until_us: int
+    turn: int  # the one that was forgiven the wait
 
 
 class Failing:
@@ -58,7 +59,8 @@ class Failing:
 
     def _limit(self, tool: str, rule: ApiFault) -> int:
         stage, seconds = self._stage, ceil(rule.delay_us / SECOND)
-        self._limited[tool] = _Limit(rule, seconds, stage.real_s(), stage.clock.now + seconds * SECOND)
+        until_us = stage.clock.now + seconds * SECOND
+        self._limited[tool] = _Limit(rule, seconds, stage.real_s(), until_us, stage.turn.number)
         stage.turn.answered(tool, failed=True)
         stage.turn.forgive(seconds)
         if not stage.waiting.definite:  # the agent will be silent, and is not idle
@@ -75,7 +77,10 @@ class Failing:
         if limit.rule.delay and min(left_s, left_us) > 0:  # only a limit whose length is given is enforced
             return ceil(min(left_s + _EARLY_S, left_us / SECOND)) if covers(call, limit.rule) else 0
         del self._limited[call.tool]
-        if left_s <= 0:
+        if limit.turn != stage.turn.number:
+            if left_s <= 0 < left_us:
+                await self._wait(left_us, "retry")
+        elif left_s <= 0:
             await self._wait(limit.seconds * SECOND, "retry")
         else:
             stage.turn.forgive(-limit.seconds)

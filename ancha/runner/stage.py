@@ -55,7 +55,7 @@ class Stage(Door):
         self._wrote = False  # whether the call being answered changed anything
         self._heard_s = 0.0  # when the agent last did or awaited something
         self._sleeps = 0  # since its last write
-        self._errands = asyncio.Lock()
+        self._errands, self._charging = asyncio.Lock(), asyncio.Lock()
         self._stirred = asyncio.Event()
         self._tasks: set[asyncio.Task[None]] = set()
         world.door = self
@@ -199,8 +199,9 @@ class Stage(Door):
 
     async def charge(self) -> None:
         """Let the time pass that the turn has used, where anything depends on it."""
-        if (owed_us := self.turn.take_charge()) and self._is_timed():
-            await self.pass_time(owed_us, "turn")
+        async with self._charging:  # or a call could get in while somebody thinks, part of the way through
+            if (owed_us := self.turn.take_charge()) and self._is_timed():
+                await self.pass_time(owed_us, "turn")
 
     async def charge_as_recorded(self, before_seq: int) -> None:
         """Before a recorded model's answer, for an agent that reads its own clock and so makes no call."""
@@ -209,7 +210,7 @@ class Stage(Door):
                 await self.pass_time(by_us, "turn")
 
     def is_open(self) -> bool:
-        waits = self._recording or self.clock.errands or self.ending
+        waits = self._recording or self.clock.errands or self.ending or self._charging.locked()
         return not (waits or (self._is_timed() and self.turn.owed_us()))
 
     async def admit_input(self, kind: str, body: Any, read: bool) -> bool:

@@ -13,6 +13,7 @@ class Turn:
 
     def __init__(self, clock: Clock, real_s: Callable[[], float], time_scale: float) -> None:
         self.running = False
+        self.number = 0
         self._clock, self._real_s, self._scale = clock, real_s, time_scale
         self._hold: Hold | None = None
         self._counted_to = self._owed_s = 0.0
@@ -24,6 +25,7 @@ class Turn:
 
     def begin(self) -> None:
         self.running, self._owed_s = True, 0.0
+        self.number += 1
         self._failing.clear()
         self.work()
 

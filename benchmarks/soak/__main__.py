@@ -36,7 +36,7 @@ _COMPARED = ("digest", "verdict", "checks", "replies")
 
 
 def _run(options: argparse.Namespace, seeds: range, is_second: bool) -> tuple[dict[int, Line], str | None]:
-    """The lines by seed, and what the process last said if it died."""
+    """The lines by seed, and what the process last said if it died or printed a traceback."""
     done = options.state / f"{seeds.start}-{seeds.stop}-{options.per_world}-{1 + is_second}.jsonl"
     if done.exists():
         output, failure = done.read_bytes(), None
@@ -47,8 +47,7 @@ def _run(options: argparse.Namespace, seeds: range, is_second: bool) -> tuple[di
             env = os.environ | {"PYTHONHASHSEED": str(1 + 2 * seeds.start + is_second)}
             process = subprocess.run(command, env=env, cwd=Path(__file__).parents[2], capture_output=True)
         output, failure = process.stdout, process.stderr.decode()[-3_000:]
-        if process.returncode == 0:
-            done.with_suffix(".log").write_bytes(process.stderr)
+        if process.returncode == 0 and b"Traceback" not in process.stderr:
             done.with_suffix(".part").write_bytes(output)
             done.with_suffix(".part").rename(done)
             failure = None
@@ -85,7 +84,7 @@ def soak(options: argparse.Namespace) -> int:
         for batch in batches:
             (first, died), (second, died_too) = next(runs), next(runs)
             found = [
-                f"a process died after seed {next(reversed(lines), None)}:\n{said}"
+                f"a process failed; its last seed was {next(reversed(lines), None)}:\n{said}"
                 for lines, said in ((first, died), (second, died_too))
                 if said is not None
             ]

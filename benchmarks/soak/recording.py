@@ -40,7 +40,8 @@ def pytest_configure() -> None:
     def started(served: Served, text: str, *rest: Any, **options: Any) -> None:
         start(served, text, *rest, **options)
         if len(text) < 12_000:
-            world = json.loads(json.dumps(yaml.load(dedent(text), yaml.CSafeLoader), default=str))
+            plain = json.dumps(yaml.load(dedent(text), yaml.CSafeLoader), default=str)
+            world = json.loads(plain.replace('"true":', '"on":'))  # PyYAML takes that key for a boolean
             rows = (row for table in served.world.seed.tables.values() for row in table)
             named = {row.ref: (row.kind, row.id) for row in rows if row.ref}
             _visits[served.world] = _settings.setdefault(text, Setting(world, named, [])), []

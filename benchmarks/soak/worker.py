@@ -2,6 +2,7 @@
 
 import asyncio
 import faulthandler
+import gc
 import shutil
 import sys
 import time
@@ -169,5 +170,6 @@ async def work(seeds: range, per_world: int, is_second: bool, folder: Path, keep
 
 
 if __name__ == "__main__":
+    gc.set_threshold(50_000)  # the episodes are a large heap, which is not worth searching often
     first, last, per_world, is_second, keeps = map(int, sys.argv[2:])
     uvloop.run(work(range(first, last), per_world, bool(is_second), Path(sys.argv[1]), bool(keeps)))

@@ -154,11 +154,11 @@ def _test(parts: list[Setting], chance: Random) -> Json:
 
 
 def _person(name: str, tools: list[str], refs: dict[str, list[str]], chance: Random) -> Json:
-    person: Json = {"ref": name, "name": name.title(), "role": "staff", "accounts": {}} | _TRAITS[name]
+    person: Json = {"ref": name, "name": name.title(), "role": "staff"} | _TRAITS[name]
     for tool in tools:
         accounts = refs.get(account.kind, []) if (account := find_tool(tool).account) else []
         if own := [ref for ref in accounts if re.search(rf"[$_]{name}_\d$", ref)]:
-            person["accounts"][tool] = own[0]
+            person.setdefault("accounts", {})[tool] = own[0]
     person["external"] = name == "laura" and chance.random() < 0.7
     person["replies_after"] = chance.choice(["1s..2s", "1m..5m", "10m..40m", "3h"])
     if chance.random() < 0.2:
@@ -189,7 +189,8 @@ def _actors(tools: list[str], refs: dict[str, list[str]], chance: Random) -> Ite
             key: _value(key, field.type, refs, chance) for key, field in fields.items() if field.required
         }
         if name in ("slack.post", "slack.command"):
-            given |= {"dm": True, "text": "/help" if name == "slack.command" else "Any news?"}
+            given |= {"dm": "$bot", "text": "/help" if name == "slack.command" else "Any news?"}
+        given |= {"to": ["$bot"]} if name == "gmail.send" else {}
         cue = chance.choice([{"called": "*"}, {"revealed": ["laura.browser"]}, None, None])
         when = (
             {"when": cue, "once": True, "after": chance.choice(_DELAYS)}

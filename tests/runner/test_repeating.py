@@ -9,10 +9,15 @@ import pytest
 
 from ancha.authoring.acme import world_text
 from ancha.kernel.digest import SECRET, digest
+from ancha.kernel.log import LOG, read_log
 from ancha.people.settings import Casting, PeopleSettings
+from ancha.runner import stopwatch
 from ancha.runner.seeding import plant
 from ancha.runner.stage import Stage
 from ancha.runner.world import LiveWorld
+from ancha.spec.times import SECOND
+from ancha.twins.kit.wire import Request
+from benchmarks.soak.agent import Watch
 from tests.support import ROOT, load, scene
 from tests.twins.describing import Ask, body, description
 from tests.twins.github.test_smart_http import Git, program  # noqa: F401
@@ -60,6 +65,7 @@ def digests(serve, key, write):
     """With the attempt's own address and token twice, and once more beside other words."""
     for words in ("See", "See", "Saw"):
         served = serve(world_text([key]))
+        served.world.twins[key].subscribed = True  # webhooks spell hashes in more ways
         token = next(value for value in served.env.values() if SECRET.search(value.encode()))
         write(served, f"{words} {served.world.twins[key].origin} {token}\n".encode())
         yield digest(served.events())
@@ -103,11 +109,28 @@ def test_a_later_file_still_counts_byte_for_byte(serve):
     assert after_a_marked_one(b"\0\1") != after_a_marked_one(b"\0\2")
 
 
+async def staged(folder, rules=""):
+    test = load(scene(extra=rules))
+    stage = Stage(LiveWorld(test, plant(test.world), 1, folder))
+    await stage.open({}, PeopleSettings(casting=Casting()))
+    return stage
+
+
+async def ask(stage):
+    slack = stage.world.twins["slack"]
+    return (
+        await stage.world.answer(slack, Request("GET", "/api/auth.test", "", {}, b"", user=slack.bot))
+    ).status
+
+
+async def elapsed_us(stage):
+    await stage.close()
+    return stage.clock.now - stage.world.test.world.start_us
+
+
 def test_a_world_does_not_play_on_when_the_agent_crashes_while_somebody_thinks(tmp_path):
     async def play():
-        test = load(scene())
-        stage = Stage(LiveWorld(test, plant(test.world), 1, tmp_path))
-        await stage.open({}, PeopleSettings(casting=Casting()))
+        stage = await staged(tmp_path)
 
         async def think():
             stage.end("crash")
@@ -118,8 +141,7 @@ def test_a_world_does_not_play_on_when_the_agent_crashes_while_somebody_thinks(t
 
         stage.kernel.run(lambda: stage.clock.env.process(person()))
         await stage.play()
-        await stage.close()
-        return stage.clock.now - test.world.start_us
+        return await elapsed_us(stage)
 
     assert asyncio.run(play()) == 0
 
@@ -133,3 +155,52 @@ def test_a_slice_of_the_soak():
     totals = {words[0]: int(words[1]) for words in lines if words[0].endswith(":")}
     assert totals["verdicts:"] == 60
     assert min(totals[name] for name in ("calls:", "writes:", "faults:", "people:")) > 20
+
+
+@pytest.mark.parametrize("real_s", [0, 60])
+def test_a_rate_limit_that_has_run_out_costs_a_later_turn_nothing(tmp_path, monkeypatch, real_s):
+    watch = Watch()
+    monkeypatch.setattr(stopwatch, "time", watch)
+
+    async def play():
+        stage = await staged(tmp_path, "rules: { api_faults: [{ fail: rate_limit, times: 1, delay: 45s }] }")
+        stage.turn.begin()
+        assert await ask(stage) == 429
+        stage.turn.end()
+        await stage.pass_time(60 * SECOND, "test")
+        watch.now_s += real_s
+        stage.turn.begin()
+        assert [await ask(stage), await ask(stage)] == [200, 200]
+        return await elapsed_us(stage)
+
+    assert asyncio.run(play()) == 60 * SECOND
+
+
+def test_a_call_waits_for_the_whole_of_a_charge_that_has_begun(tmp_path, monkeypatch):
+    watch = Watch()
+    monkeypatch.setattr(stopwatch, "time", watch)
+
+    async def play():
+        stage = await staged(
+            tmp_path, "rules: { actors: [{ at: 1m, slack.post: { user: $mike, dm: $bot, text: Hi } }] }"
+        )
+        calls = []
+
+        async def think():
+            calls.append(asyncio.ensure_future(ask(stage)))
+
+        def person():
+            for _ in range(2):
+                yield stage.clock.timer(stage.clock.now + SECOND)
+                yield stage.clock.errand("thinking", think)
+
+        stage.kernel.run(lambda: stage.clock.env.process(person()))
+        stage.turn.begin()
+        watch.now_s += 25
+        await stage.charge()
+        assert await asyncio.gather(*calls) == [200, 200]
+        await stage.close()
+        start, *events = read_log(tmp_path / LOG)
+        return [event.sim_us - start.sim_us for event in events if event.kind == "call"]
+
+    assert asyncio.run(play()) == [20 * SECOND] * 2
