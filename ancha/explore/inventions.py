@@ -151,19 +151,21 @@ def extra_writes(
         for twin in (world.twins[key] for key in subject.tools):
             own = (e.body["args"] for e in inputs if e.kind == "call" and e.body["tool"] == twin.tool.key)
             seen = {name: value for args in own for name, value in args.items()}
-            targets, messages = (
+            targets, related, messages = (
                 [record for kind, record in records if kind.startswith(f"{twin.tool.key}.")]
-                for records in (subject.named + subject.related, subject.messages)
+                for records in (subject.named, subject.related, subject.messages)
             )
             counted = {
                 op
                 for route, op in twin.tool.routes.items()
                 if subject.counts(twin.tool.key, *route.split(), op)
             }
-            for target in [*targets, dict[str, Any](), *messages[-1:]]:
+            tries = [(target, seen) for target in (*targets, dict[str, Any](), *messages[-1:])]
+            # What suited one call, such as a field to expand, may get another refused.
+            for target, known in [*tries, *((target, dict[str, Any]()) for target in related)]:
                 for op, operation in twin.api.operations.items():
                     if not operation.raw and (op in counted or not operation.read):
-                        yield twin, op, _filled(operation.arguments, seen, target, subject.words)
+                        yield twin, op, _filled(operation.arguments, known, target, subject.words)
             for op, operation in twin.api.operations.items():
                 kinds = {
                     one.encode_name: f"{twin.tool.key}.{one.name}" for one in fields(operation.arguments)

@@ -30,6 +30,7 @@ def desk(env, wakes, quirk):
         greg = post("SLACK", "users.lookupByEmail?email=greg@acme.example")["user"]["id"]
         post("SLACK", "chat.postMessage", channel=greg, text="Can you decide whether to chase it or drop it?")
     if is_start and quirk == "files":
+        post("STRIPE", "v1/products?name=Advice&expand[]=default_price")
         post(
             "LINEAR",
             "",
