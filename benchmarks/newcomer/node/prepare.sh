@@ -1,0 +1,1 @@
+npm install --no-package-lock --no-audit --no-fund --ignore-scripts
