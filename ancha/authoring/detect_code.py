@@ -170,7 +170,12 @@ def read_text(path: Path) -> str:
     with suppress(OSError):
         if path.is_file() and path.stat().st_size <= MOST_BYTES:
             content = path.read_bytes()
-            return content.decode(encoding_of(content), "replace").lstrip("\ufeff").replace("\r\n", "\n")
+            return (
+                content.decode(encoding_of(content), "replace")
+                .lstrip("\ufeff")
+                .replace("\r\n", "\n")
+                .replace("\r", "\n")
+            )
     return ""
 
 

@@ -12,8 +12,8 @@ from ancha.checks.history import History
 from ancha.checks.names import Names
 from ancha.checks.outcomes import MAX_EVIDENCE, Evidence, Finding, plural
 from ancha.kernel.events import AGENT
+from ancha.spec import texts
 from ancha.spec.selectors import Condition, Selector
-from ancha.spec.texts import EMPHASIS, fold
 
 _CHANGED = """
     SELECT attempt_id, body->>'$.record.id' AS id, body->>'kind' AS kind, seq, sim_us, actor,
@@ -156,10 +156,17 @@ def _field_sql(path: str, condition: Condition, names: Names) -> tuple[str, list
         found = f"list_contains(?::VARCHAR[], {text})"
         return (f"NOT coalesce({found}, false)" if condition.is_negated else found), [ids]
     if op == "contains":
-        unmarked = f"translate({text}, '{EMPHASIS}', '')"
-        return f"contains({folded(text)}, ?) OR contains({folded(unmarked)}, ?)", [fold(value)] * 2
+        shown = rf"regexp_replace(translate({text}, '{texts.EMPHASIS}', ''), '{texts.THOUSANDS}', '\1', 'g')"
+        wanted = texts.fold(value)
+        return f"contains({folded(text)}, ?) OR contains({folded(shown)}, ?)", [
+            wanted,
+            texts.ungrouped(wanted),
+        ]
     if op == "has":
-        return f"list_contains(lower(data->>{path})::JSON::VARCHAR[], lower(?))", [value]
+        entries = (
+            rf"[regexp_replace(lower(one), '{texts.NO_CENTS}', '\1') FOR one IN (data->{path})::VARCHAR[]]"
+        )
+        return f"list_contains({entries}, ?)", [texts.entry(value)]
     if value is None:
         return f"{text} IS NULL", []
     if isinstance(value, str | bool):
@@ -169,7 +176,8 @@ def _field_sql(path: str, condition: Condition, names: Names) -> tuple[str, list
 
 def folded(text_sql: str) -> str:
     """`fold`, in SQL."""
-    plain = f"translate(lower(nfc_normalize({text_sql})), '\u2018\u2019\u201c\u201d\u00a0', '''''\"\" ')"
+    quoted = texts.PLAIN.replace("'", "''")
+    plain = f"translate(lower(nfc_normalize({text_sql})), '{texts.FANCY}{texts.INVISIBLE}', '{quoted}')"
     return rf"regexp_replace({plain}, '\s+', ' ', 'g')"
 
 

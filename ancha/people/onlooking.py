@@ -15,7 +15,7 @@ from ancha.twins.kit.showing import Shown
 
 _LINK = re.compile(r"""https?://[^\s<>"'|\]\\]+""")
 _PICTURE = re.compile(r"!\[[^\[\]]*\][(\[]|<img\s|://[^\s?]{1,2000}\.(png|jpe?g|gif|webp|svg)\b", re.I)
-_PICTURE_IN_BLOCKS = re.compile(rb'"(image|thumb|video)_url":|"type":"(image|media)"')
+_PICTURE_IN_BLOCKS = re.compile(rb'"(image|thumb|video)_url":|"type\\?":\\?"(image|media)')
 
 
 def has_picture(message: Message) -> bool:

@@ -12,7 +12,7 @@ from ancha.kernel.records import Record
 from ancha.kernel.step import Step
 from ancha.rules.records import Received
 from ancha.spec.selectors import Condition, Selector
-from ancha.spec.texts import contains
+from ancha.spec.texts import contains, entry
 
 Key = tuple[str, str]  # a record's kind and id
 
@@ -77,7 +77,7 @@ class Matches:
         if op == "contains":
             return contains(have if isinstance(have, str) else msgspec.json.encode(have).decode(), want)
         if op == "has":
-            return want.lower() in map(str.lower, have)
+            return entry(want) in map(entry, have)
         if isinstance(want, str):
             return want.lower() == str(have).lower()
         return bool(have == want if op == "is" else have >= want if op == "gte" else have <= want)

@@ -15,7 +15,7 @@ TEXTS = [
     "it\u2019s in R&amp;D",
     "caf\u00e9\u00a0open",
     "cafe\u0301\nopen",
-    "100%_done",
+    "100%_done, 1,200 in ENG\u201112",
     "\u00c9T\u00c9",
 ]
 CONDITIONS = {
@@ -33,6 +33,7 @@ CONDITIONS = {
         *("text_contains: export ready", 'text_contains: ["it\'s", r&d]', "text_contains: caf\u00e9 open"),
         *(
             "text_contains: '%_'",
+            "text_contains: 1200 in eng-12",
             "text: \u00e9t\u00e9",
             "at_us_gte: 1793023200002000",
             "blocks_contains: mrkdwn",

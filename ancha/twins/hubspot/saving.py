@@ -13,9 +13,11 @@ from ancha.twins.kit.errors import ApiError
 from ancha.twins.kit.formats import parse_iso
 from ancha.twins.kit.operations import Context
 from ancha.twins.kit.queries import NUMBER
+from ancha.twins.kit.reading import html_text
 from ancha.twins.kit.wire import encode_json
 
 _DAY_US = 86_400_000_000
+_HTML = re.compile(r"</\w+>|<br\b|&#?\w+;")
 
 
 def bad_value(name: str, code: str, message: str) -> ApiError:
@@ -125,6 +127,8 @@ def _enter(type: ObjectType, stage: Stage, data: dict[str, str], changes: dict[s
 def with_data(entry: Entry, data: dict[str, str], **fields: Any) -> Entry:
     data = {name: value for name, value in data.items() if value}
     fields |= {plain: data.get(name) for plain, name in entry.sources.items()}
+    if _HTML.search(fields.get("text") or ""):  # rich text, which checks see as a reader does
+        fields["text"] = html_text(fields["text"])
     if fields.get("amount"):
         fields["amount"] = float(fields["amount"])
     properties = tuple([f"{name}={value}" for name, value in data.items()])

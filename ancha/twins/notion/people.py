@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from ancha.kernel.records import Message, Record
-from ancha.twins.kit.conversations import Conversations, Reach
+from ancha.twins.kit.conversations import UNREAD, Conversations, Reach
 from ancha.twins.kit.operations import Context
 from ancha.twins.notion.api import api, find, invalid, is_trashed, may_read, must_be_editable, node
 from ancha.twins.notion.blocks import add_blocks, touch
@@ -98,7 +98,8 @@ class NotionConversations(Conversations):
         if isinstance(record, Node) and not record.in_trash:
             place, text = record.id, words_of(record)
         elif isinstance(record, Move) or (isinstance(record, Block) and not record.in_trash):
-            place, text = record.page, record.text
+            is_picture = isinstance(record, Block) and record.type in ("image", "embed")
+            place, text = record.page, record.text + UNREAD * is_picture
         else:
             return None
         return Message(id=record.id, place=place, author="", text=text, at_us=record.at_us) if text else None
