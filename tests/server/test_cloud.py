@@ -19,7 +19,7 @@ import ancha
 from ancha.people.settings import Casting
 from ancha.server import vetting
 from ancha.server.home import Policy
-from ancha.spec.files import AgentConfig, Container
+from ancha.spec.files import AgentConfig, Container, Limits
 from ancha.spec.problems import AnchaError
 from tests.programs import Podman, need
 from tests.runner.scripted_model import ASK, KEY, MESSAGE, Call
@@ -336,6 +336,12 @@ def test_a_server_that_cannot_seal_refuses(own_server, project):
 
 def test_every_setting_of_an_agent_has_been_weighed():
     assert set(AgentConfig.__struct_fields__) == vetting.WEIGHED
+
+
+def test_an_uploaded_agent_can_lower_its_limits_but_not_raise_them(tmp_path):
+    vetting.vet_config(AgentConfig(limits=Limits(memory_mb=512)), tmp_path, "sandbox", Policy())
+    with pytest.raises(AnchaError, match="memory_mb` cannot be raised"):
+        vetting.vet_config(AgentConfig(limits=Limits(memory_mb=8192)), tmp_path, "sandbox", Policy())
 
 
 def test_images_and_models_that_are_paths_addresses_or_the_machine_s_own_are_refused(tmp_path):
