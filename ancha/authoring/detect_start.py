@@ -12,6 +12,7 @@ import msgspec
 from ancha.authoring.detect_code import Code, Concern, Language
 from ancha.spec.files import Container, Target
 
+_FROM_SRC = "PYTHONPATH=src:$PYTHONPATH "  # the rest holds what keeps a local agent from real vendors
 _NAMES = ("agent", "bot", "__main__", "main", "app", "server", "index", "run", "cli")
 _SCRIPTS = ("agent", "bot", "start", "serve", "dev")
 _PROCESSES = ("agent", "bot", "web", "worker")
@@ -148,7 +149,7 @@ class Starter:
                 environment = self._environment()
                 is_installed = environment and (" " in environment or code.has(environment + name))
                 call = f"python -c 'import sys, {target[1]} as m; sys.exit(m.{target[2]}())'"
-                source = "PYTHONPATH=src " * code.has("src/" + target[1].partition(".")[0])
+                source = _FROM_SRC * code.has("src/" + target[1].partition(".")[0])
                 command = shlex.quote(name) if is_installed else source + call
                 yield command, f"the script `{name}` in {code.folder}pyproject.toml"
 
@@ -237,7 +238,7 @@ def started_by(command: str, code: Code) -> Code:
 def _module(file: str) -> tuple[str, str]:
     """What must go before `python` for it to find the file's package, and the file's name as a module."""
     parts = PurePosixPath(file).with_suffix("").parts
-    source = "PYTHONPATH=src " * (parts[0] == "src" and len(parts) > 2)
+    source = _FROM_SRC * (parts[0] == "src" and len(parts) > 2)
     return source, shlex.quote(".".join(parts[bool(source) :]).removesuffix(".__main__"))
 
 

@@ -48,7 +48,10 @@ def seen(folder, monkeypatch):
         ({"agent.py": "", **VENV}, ".venv/bin/python agent.py"),
         ({"agent.py": "", "uv.lock": ""}, "uv run python agent.py"),
         ({"agent.py": "", "poetry.lock": ""}, "poetry run python agent.py"),
-        ({"src/desk/__init__.py": "", "src/desk/__main__.py": ""}, "PYTHONPATH=src python -m desk"),
+        (
+            {"src/desk/__init__.py": "", "src/desk/__main__.py": ""},
+            "PYTHONPATH=src:$PYTHONPATH python -m desk",
+        ),
         ({"desk/main.py": "from .rules import x\n" + MAIN}, "python -m desk.main"),
         (
             {"pyproject.toml": '[project.scripts]\ndesk = "desk:main"', "desk.py": "", "uv.lock": ""},
