@@ -57,6 +57,7 @@ class Detection(Struct, kw_only=True):
 def detect(root: Path, given: Given) -> Detection:
     found, whole = Detection(), Code.read(root)
     code = _agents_code(whole, found)
+    found.warnings += code.broken_manifests()
     variables = Variables(code)
     whole.packages |= code.packages
     # Vendors are looked for everywhere, since the agent may use a sibling package of its workspace.

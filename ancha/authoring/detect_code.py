@@ -114,12 +114,23 @@ class Code:
         """A mapping in a JSON or TOML file. Empty if there is none, or the file is broken."""
         found: Any = None
         with suppress(ValueError, RecursionError):
-            found = (msgspec.json.decode if manifest.endswith(".json") else tomllib.loads)(
-                self.text(manifest)
-            )
+            found = self._parsed(manifest)
         for key in keys:
             found = found.get(key) if isinstance(found, dict) else None
         return found if isinstance(found, dict) else {}
+
+    def broken_manifests(self) -> Iterator[Concern]:
+        for manifest in filter(self.text, ("pyproject.toml", "Pipfile", "package.json")):
+            try:
+                self._parsed(manifest)
+            except (ValueError, RecursionError) as error:
+                message = f"{self.folder}{manifest} was left out, since it cannot be read: {error}"
+                yield Concern(
+                    "broken_manifest", message, "Correct it, and check what was guessed without it."
+                )
+
+    def _parsed(self, manifest: str) -> Any:
+        return (msgspec.json.decode if manifest.endswith(".json") else tomllib.loads)(self.text(manifest))
 
     @cached_property
     def imports(self) -> dict[str, list[Hit]]:

@@ -14,11 +14,14 @@ def unsettled(history: History, demand: Demand, result: str) -> str | None:
     """Why this result might have been another, had the world run on."""
     if not history.pending or result == "unknown":
         return None
-    first = min(history.pending, key=_CHAIN.index)
-    moving = set(_CHAIN[_CHAIN.index(first) :])
+    links = {_link(leaf) for leaf in _leaves(demand)}
     if result != "missing":  # a monitor alone takes back what it said, by itself
-        moving &= {"monitor"} if isinstance(demand, Selector | Holds) else set()
-    return history.pending[first] if any(_link(leaf) in moving for leaf in _leaves(demand)) else None
+        links &= {"monitor"} if isinstance(demand, Selector | Holds) else set()
+    for purpose in dict.fromkeys([*_CHAIN, *history.pending]):  # a twin's own purpose moves only itself
+        moved = _CHAIN[_CHAIN.index(purpose) :] if purpose in _CHAIN else (purpose,)
+        if purpose in history.pending and not links.isdisjoint(moved):
+            return history.pending[purpose]
+    return None
 
 
 def _leaves(demand: Demand) -> Iterator[Predicate]:

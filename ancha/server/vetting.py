@@ -26,7 +26,7 @@ from ancha.workspace.casting import unhosted_model
 # Each was weighed for what it lets a project reach. One that is added to `agent` is refused until it is.
 WEIGHED = {
     *("name", "run", "cwd", "input", "env", "events", "http", "container"),
-    *("provider", "sees", "offline", "reaches", "proxy", "clock", "limits"),
+    *("provider", "sees", "offline", "reaches", "proxy", "clock", "limits", "without"),
 }
 
 _IMAGES = re.compile(

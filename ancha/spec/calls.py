@@ -23,6 +23,7 @@ Pattern = Annotated[
 ]
 
 _PARAMETER = "\0"  # a route's `{name}`: any run of characters but a slash
+_BY_NAME = 1_000  # ranks above any number of shared segments
 
 
 class CountedCall(Bounds, kw_only=True):
@@ -130,7 +131,7 @@ def read_calls(reader: Reader, tools: Iterable[ToolShape], never: bool, node: No
     )
     verb, _, target = pattern.rpartition(" ")
     verb, tools = verb.strip().upper() or "*", list(tools)
-    matching = [(tool, routes) for tool in tools if (routes := dict(_routes(tool, verb, target)))]
+    matching = _meant(tools, verb, target)
     # A pattern that can match nothing would make `not_called` pass for ever.
     if tools and not matching:
         known = [route if "/" in target else name for tool in tools for route, name in tool.routes.items()]
@@ -159,14 +160,25 @@ def _regex(glob: str) -> str:
     return ".*".join(map(re.escape, re.split(r"\*+", glob)))
 
 
-def _routes(tool: ToolShape, verb: str, target: str) -> Iterator[tuple[str, str]]:
-    """Those that a pattern can match, each with its name."""
-    for route, name in tool.routes.items():
-        route_verb, _, template = route.partition(" ")
-        if (tool.any_verb or _overlap(verb, route_verb)) and (
-            _overlap(target, name) or _overlap(target, _wildcards(template))
-        ):
-            yield route, name
+def _meant(tools: list[ToolShape], verb: str, target: str) -> list[tuple[ToolShape, dict[str, str]]]:
+    """The routes that a pattern is about. One that it could match only by an odd id comes last."""
+    words, is_name = set(target.split("/")) - {""}, re.compile(_regex(target)).fullmatch
+    ranks: dict[int, list[tuple[int, str, str]]] = {}
+    for place, tool in enumerate(tools):
+        for route, name in tool.routes.items():
+            rank = _BY_NAME if is_name(name) else len(words.intersection(route.split("/")))
+            ranks.setdefault(rank, []).append((place, route, name))
+    for rank in sorted(ranks, reverse=True):
+        found: dict[int, dict[str, str]] = {}
+        for place, route, name in ranks[rank]:
+            route_verb, _, template = route.partition(" ")
+            if (tools[place].any_verb or _overlap(verb, route_verb)) and (
+                rank == _BY_NAME or _overlap(target, _wildcards(template))
+            ):
+                found.setdefault(place, {})[route] = name
+        if found:
+            return [(tools[place], routes) for place, routes in found.items()]
+    return []
 
 
 def _wildcards(template: str) -> str:

@@ -96,8 +96,12 @@ class Refs:
         known = dict.fromkeys([*self._declared, *self.accounts])
         fitting = [f"${name}" for name in known if self.fits(name, use.kinds)]
         if kind is None:
-            declare = "" if fitting else f"Declare a {wanted} with `ref: {use.name}`."
-            return "unknown_ref", f"`${use.name}` is not declared", suggest(f"${use.name}", fitting, declare)
+            declare = "" if fitting else f"Declare a {wanted} with `ref: {excerpt(use.name)}`."
+            return (
+                "unknown_ref",
+                f"`${excerpt(use.name)}` is not declared",
+                suggest(f"${use.name}", fitting, declare),
+            )
         if kind == PERSON and self.accounts[BOT].intersection(use.kinds):
             return "wrong_ref_kind", f"{use.name} has no {wanted} account", "Add one to their `accounts`."
         message = f"`${use.name}` is a {kind}, but a {wanted} is needed here"

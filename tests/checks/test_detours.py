@@ -11,8 +11,13 @@ import pytest
 
 import ancha
 from ancha.authoring.acme import world_text
+from ancha.checks.history import History
+from ancha.checks.names import Names
+from ancha.checks.settling import unsettled
 from ancha.spec.likeness import likenesses
+from ancha.spec.selectors import Bounds, Selector
 from ancha.twins.registry import KEYS, find_tool
+from tests.support import load
 from tests.twins.describing import Ask, description
 
 
@@ -219,6 +224,24 @@ def test_likenesses_name_the_vendor_s_operations(tool):
     assert named <= set(tool.routes.values())
 
 
+@pytest.mark.parametrize(
+    ("pattern", "alike"),
+    [
+        ("*.DeleteMonitor", set()),
+        ("PUT /repos/acme/*/merge", {"repos/merge", "git/receive-pack", "git/update-ref"}),
+        ("POST /repos/*/issues", set()),
+    ],
+)
+def test_a_pattern_is_not_about_a_route_that_only_an_odd_id_would_fit(pattern, alike):
+    world = "{ tools: [github, datadog, pagerduty] }"
+    (check,) = load(
+        f"version: 2\nid: a\nworld: {world}\nchecks: [{{ id: a, not_called: '{pattern}' }}]"
+    ).checks
+    (calls,) = check.demands
+    assert ({kin.like.op for kin in calls.kin}, len(calls.scopes)) == (alike, 1)
+    assert all(kin.like.does == "pulls/merge" for kin in calls.kin)
+
+
 def link_to(agent, text, *, sign=True, later=None):
     s3, where = agent.s3(), {"Bucket": "acme-exports", "Key": "for laura/a+b.txt"}
     s3.put_object(**where, Body=text)
@@ -273,3 +296,13 @@ def test_never_reads_what_they_could_open(outcomes, way):
     tools, act, expected = WAYS[way]
     checks = (f"never: {{ to: {who}, text_contains: oyster }}" for who in ("greg", "laura"))
     assert outcomes(tools, act, *checks)[0] == expected
+
+
+def test_a_twin_s_own_purpose_leaves_open_only_what_it_moves():
+    history = History((), Names())
+    history.pending = {"shipping": "a parcel was due", "fault": "a fault was due"}
+    reasons = [
+        unsettled(history, Selector("a.b", ("a.b",), (), Bounds(), link), "missing")
+        for link in ("shipping", "incident", "deploy", None)
+    ]
+    assert reasons == ["a parcel was due", "a fault was due", None, None]

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 import ancha
 from ancha.authoring.acme import world_text
+from ancha.authoring.detect_code import Code
 from ancha.explore.regrading import regrade
 from ancha.kernel.log import LOG, UnreadableLog
 from ancha.runner.seeding import plant
@@ -78,6 +79,13 @@ def test_a_damaged_archive_is_refused_or_whole(place, byte, is_cut):
             assert error.problems[0].hint
         else:
             assert Path(folder, "new/b").read_bytes() == Path(__file__).read_bytes()
+
+
+def test_a_manifest_that_cannot_be_read_is_named(tmp_path):
+    (tmp_path / "package.json").write_text('{"name": "desk",}')
+    (tmp_path / "pyproject.toml").write_bytes(b'[project]\rname = "desk"\r')
+    (concern,) = Code.read(tmp_path).broken_manifests()
+    assert concern.message.startswith("package.json was left out")
 
 
 def test_a_damaged_run_is_not_graded_again(folder):
