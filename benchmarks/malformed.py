@@ -230,7 +230,8 @@ def _taken_back(world: LiveWorld, sample: Sample) -> Iterator[list[Change]]:
     kernel.clock, kernel.counters = Clock(sample.now_us, kernel._log_move), dict(sample.counters)
     kernel.jobs, kernel.watchers = {}, [lambda step: made.extend(step.changes), partial(_post, world)]
     if datadog := world.twins.get("datadog"):  # whose copy of the metrics knows nothing of this
-        vars(datadog)["watch"] = Watch(kernel)
+        vars(datadog)["watch"] = watch = Watch(kernel)
+        watch._causes["downtimes"] = 0
     yield made
     _write(world, [(new, old) for old, new in reversed(made)])
     kernel.log.flush()

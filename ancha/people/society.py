@@ -91,7 +91,7 @@ class Society:
         world.latest = step
         if step.events[0].kind == DISMISS:
             world.dismiss()
-        opened = []
+        opened, has_looked = [], False
         for old, new in step.changes:
             was_unfinished = isinstance(old, Message) and self._outgrown(step, old, new)
             talk = world.talk.get(old.kind.partition(".")[0]) if old else None
@@ -100,7 +100,9 @@ class Society:
             if new is None or (tool := new.kind.partition(".")[0]) not in world.talk:
                 continue
             if not isinstance(new, Message):
-                opened += self._secrecy.opened(None, by_agent)
+                if not has_looked:  # the step has committed, so one look shows all that it opened
+                    opened += self._secrecy.opened(None, by_agent)
+                has_looked = True
                 if shown := world.talk[tool].as_message(new):
                     opened += self._secrecy.opened(self._said(step, tool, shown), by_agent)
                 continue

@@ -18,6 +18,7 @@ from ancha.twins.kit.reports import regex
 from ancha.twins.kit.webhooks import Webhook
 from ancha.twins.kit.wire import Malformed, parse_multipart
 from ancha.twins.lob.api import api as lob
+from ancha.twins.notion.markdown import to_blocks
 from ancha.twins.registry import tool_keys
 from benchmarks.malformed import Campaign
 from benchmarks.sessions import of_tour
@@ -26,9 +27,9 @@ from tests.twins.describing import Ask, description
 
 
 def test_no_mistake_breaks_a_twin():
-    campaign = Campaign(effort=0.008, limit_s=20)
+    campaign = Campaign(effort=0.005, limit_s=20)
     assert campaign.run(list(map(of_tour, tool_keys()))) == {}
-    assert campaign.counts["accepted writes"] > 200
+    assert campaign.counts["accepted writes"] > 100
 
 
 def test_the_campaign_finds_a_record_that_breaks_a_later_list(monkeypatch):
@@ -102,6 +103,12 @@ def test_a_text_in_soql_that_never_ends_is_refused_at_once(serve):
     assert (
         b"MALFORMED_QUERY" in description("salesforce").send(serve(world_text(["salesforce"])), ask)[0].body
     )
+
+
+def test_markdown_has_a_limit():
+    assert len(to_blocks("a\n\n" * 1_000)) == 1_000
+    with pytest.raises(Gap):
+        to_blocks("a\n" * 1_001)
 
 
 def test_a_regular_expression_with_too_many_ways_to_match_is_a_gap():

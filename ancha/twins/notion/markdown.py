@@ -7,6 +7,7 @@ from ancha.twins.kit.errors import Gap
 from ancha.twins.notion.records import Block, Json
 from ancha.twins.notion.rich_text import plain, spans
 
+_MOST_BLOCKS = 1_000  # Notion's limit for one request's blocks. It states none for Markdown.
 _MARKS = {"code": "`", "bold": "**", "strikethrough": "~~", "italic": "*"}
 _INLINE = re.compile(
     r"`(?P<code>[^`]{1,2000})`|\*\*(?P<bold>[^*]{1,2000})\*\*|~~(?P<strikethrough>[^~]{1,2000})~~"
@@ -42,6 +43,8 @@ def to_blocks(markdown: str, is_strict: bool = True) -> list[Json]:
     blocks: list[Json] = []
     lines = iter(markdown.splitlines())
     for line in lines:
+        if is_strict and len(blocks) >= _MOST_BLOCKS and line.strip():
+            raise Gap(f"Markdown of more than {_MOST_BLOCKS:,} blocks")
         if is_strict and re.match(r"\s+\S|[<|]|!\[|\$\$", line):
             raise Gap("Markdown with nesting, tags, tables, images or equations")
         if (line := line.strip()).startswith("```"):
