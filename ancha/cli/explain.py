@@ -61,8 +61,8 @@ def _choose(workspace: Workspace, run: str | None, attempt: str | None) -> tuple
             raise
         try:
             found, one = workspace.find_attempt(run)  # the two kinds of id look alike
-        except AnchaError:
-            raise error from None
+        except AnchaError as other:
+            raise (other if other.problems[0].code == "damaged_results" else error) from None
     return found, [one]
 
 

@@ -116,3 +116,5 @@ def test_a_damaged_run_is_not_graded_again(folder):
         with pytest.raises((AnchaError, UnreadableLog), match=r"\.ancha/"):
             regrade(project, "latest")
         path.write_bytes(sound)
+    next(folder.path.glob(".ancha/runs/*/run.json")).write_text("{")
+    assert folder.json("explain", attempt.id, code=2)["error"]["code"] == "damaged_results"
