@@ -16,6 +16,7 @@ from ancha.checks.names import Names
 from ancha.checks.settling import unsettled
 from ancha.spec.likeness import likenesses
 from ancha.spec.selectors import Bounds, Selector
+from ancha.twins.kit.operations import Context
 from ancha.twins.registry import KEYS, find_tool
 from tests.support import load
 from tests.twins.describing import Ask, description
@@ -306,3 +307,19 @@ def test_a_twin_s_own_purpose_leaves_open_only_what_it_moves():
         for link in ("shipping", "incident", "deploy", None)
     ]
     assert reasons == ["a parcel was due", "a fault was due", None, None]
+
+
+@pytest.mark.parametrize(
+    "key", ["attio", "gong", "datadog", "clerk", "google-ads", "chatgpt-ads", "linkedin-ads"]
+)
+def test_a_twin_without_conversations_says_what_its_records_show(serve, key):
+    served = serve(world_text([key]))
+    twin = served.world.twins[key]
+
+    def texts(step):
+        ctx = Context(twin, step, twin.bot)
+        records = (record for kind in twin.tool.records for record in ctx[kind])
+        return [text for one in records for shown in twin.api.show(ctx, one) for text in shown.texts if text]
+
+    found = served.inside(lambda: twin.kernel.perform("act", "world", 0, {}, texts))
+    assert {type(text) for text in found} == {str}
