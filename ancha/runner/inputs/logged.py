@@ -58,3 +58,6 @@ async def feed(stage: Stage, desk: Desk, events: Iterable[Event]) -> None:
             stage.end(event.body["ended_by"], event.body.get("detail"))
         else:
             kernel.note(event.kind, event.actor, cause, event.body)
+            if event.kind in ("turn", "exit"):  # whether a job has merely run out depends on these
+                stage.turn.running = event.kind == "turn"
+                stage.agent_is_gone = event.kind == "exit" and stage.world.post.subscription is None
