@@ -38,7 +38,7 @@ class Secrecy:
         readable = [self._can_read(never, one) for never, one in candidates]
         closed = [pair for pair, can in zip(candidates, readable, strict=True) if not can]
         if said:
-            self._unread += closed
+            self._unread += closed if self._world.talk[said.tool].opened_by else []
         else:
             self._unread = closed
         return [

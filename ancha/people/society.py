@@ -100,9 +100,10 @@ class Society:
             if new is None or (tool := new.kind.partition(".")[0]) not in world.talk:
                 continue
             if not isinstance(new, Message):
-                if not has_looked:  # the step has committed, so one look shows all that it opened
+                # The step has committed, so one look shows all that it opened.
+                if not has_looked and isinstance(new, world.talk[tool].opened_by):
                     opened += self._secrecy.opened(None, by_agent)
-                has_looked = True
+                    has_looked = True
                 if shown := world.talk[tool].as_message(new):
                     opened += self._secrecy.opened(self._said(step, tool, shown), by_agent)
                 continue

@@ -21,6 +21,7 @@ from ancha.twins.kit.operations import Context
 class GmailConversations(Conversations):
     say_action = "gmail.send"
     threads_everything = True
+    opened_by = ()
 
     def can_read(self, ctx: Context, message: Said) -> bool:
         assert isinstance(message, Message)

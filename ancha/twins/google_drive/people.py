@@ -17,6 +17,8 @@ from ancha.twins.kit.readers import Readers
 
 
 class Viewers(Readers):
+    opened_by = ()  # sharing makes a new disclosure
+
     def can_read(self, ctx: Context, message: Message) -> bool:
         return ctx.user in ctx[Disclosure][message.id].readers
 

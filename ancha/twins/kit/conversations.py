@@ -55,6 +55,8 @@ class Conversations(ABC):
     say_action: str  # what a person's `can` must hold for them to speak here
     form_actions: tuple[str, ...] = ()  # those with which a rule deals with somebody's form
     threads_everything = False  # even a direct message begins a thread of its own
+    # The kinds of record whose change can let somebody read what was written before.
+    opened_by: tuple[type[Record], ...] = (Record,)
 
     @abstractmethod
     def can_read(self, ctx: "Context", message: Message) -> bool:

@@ -41,6 +41,7 @@ def say(ctx: Context, place: str, text: str, thread: str | None = None, ref: str
 class SlackConversations(Conversations):
     say_action = "slack.post"
     form_actions = ("slack.submit", "slack.close_view")
+    opened_by = (Channel, User)
 
     def can_read(self, ctx: Context, message: Said) -> bool:
         if isinstance(message, Ephemeral | View):
