@@ -18,10 +18,10 @@ from ancha.rules.records import remark
 from ancha.rules.truths import Truth
 from ancha.runner.world import LiveWorld
 from ancha.spec.checks import Judged
-from ancha.spec.times import SECOND
+from ancha.spec.times import HOUR
 from ancha.twins.kit.nature import Nature
 
-_LOOK_PAST_US = 3600 * SECOND  # to tell whether a default time limit cuts a change short
+_LOOK_PAST_US = HOUR  # to tell whether a default time limit cuts a change short
 
 
 class Living:

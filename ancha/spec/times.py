@@ -4,10 +4,10 @@ import re
 from datetime import UTC, datetime, timedelta
 
 SECOND = 1_000_000
-_UNITS = {"w": 604_800 * SECOND, "d": 86_400 * SECOND, "h": 3_600 * SECOND, "m": 60 * SECOND, "s": SECOND}
-_UNITS["ms"] = 1_000
 MINUTE = 60 * SECOND
-DAY = _UNITS["d"]
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+_UNITS = {"w": 7 * DAY, "d": DAY, "h": HOUR, "m": MINUTE, "s": SECOND, "ms": 1_000}
 _LONGEST = 20 * 365 * DAY
 
 _PART = r"([0-9]{1,12})(?:\.([0-9]{1,6}))? ?(ms|[wdhms])"

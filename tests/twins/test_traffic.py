@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import ancha
 from ancha.authoring.acme import world_text
-from ancha.spec.times import DAY, parse_timestamp
-from ancha.twins.kit.traffic import HOUR, MICROS, NOTHING, Market, Pacing, Spell, Terms, delivered
+from ancha.spec.times import DAY, HOUR, parse_timestamp
+from ancha.twins.kit.traffic import MICROS, NOTHING, Market, Pacing, Spell, Terms, delivered
 from tests.twins.calling import http
 from tests.twins.chatgpt_ads.description import Account as ChatGpt
 from tests.twins.ga4.description import PROPERTY, properties, report, table

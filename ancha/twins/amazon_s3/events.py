@@ -3,7 +3,7 @@
 from urllib.parse import quote_plus
 
 from ancha.kernel.events import AGENT
-from ancha.spec.times import SECOND
+from ancha.spec.times import MINUTE
 from ancha.twins.amazon_s3.api import ACCOUNT
 from ancha.twins.amazon_s3.records import Bucket, Stored
 from ancha.twins.kit.formats import iso
@@ -16,7 +16,7 @@ class S3Delivery(Delivery):
     """S3 signs nothing, since it only calls AWS's own services. Retries are Lambda's."""
 
     timeout_s = 15
-    retry_after_us = (60 * SECOND, 120 * SECOND)
+    retry_after_us = (MINUTE, 2 * MINUTE)
 
     def headers(
         self, twin: Twin, webhook: Webhook, body: bytes, now_s: int, failures: list[str]

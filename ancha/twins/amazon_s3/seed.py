@@ -4,7 +4,7 @@ from base64 import b64decode
 from functools import cache
 from mimetypes import MimeTypes
 
-from ancha.spec.times import SECOND
+from ancha.spec.times import DAY
 from ancha.twins.amazon_s3 import shapes, store
 from ancha.twins.amazon_s3.api import api
 from ancha.twins.amazon_s3.records import Bucket, Settings
@@ -39,7 +39,7 @@ def plant(ctx: Context, seed: shapes.S3Seed) -> None:
             region=seed.region,
             versioning="enabled" if given.versioning else "off",
             read_only=given.read_only,
-            created_us=start + (objects[0].at if objects else 0) - 86400 * SECOND,
+            created_us=start + (objects[0].at if objects else 0) - DAY,
         )
         ctx.step.put(bucket)
         for one in objects:

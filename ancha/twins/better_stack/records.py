@@ -14,7 +14,6 @@ HeartbeatId = Annotated[str, refers("better-stack.heartbeat")]
 IncidentId = Annotated[str, refers("better-stack.incident")]
 ScheduleId = Annotated[str, refers("better-stack.schedule")]
 PageId = Annotated[str, refers("better-stack.status_page")]
-ResourceId = Annotated[str, refers("better-stack.resource")]
 ReportId = Annotated[str, refers("better-stack.report")]
 
 MonitorType = Literal[

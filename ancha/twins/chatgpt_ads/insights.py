@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from msgspec import Meta, MsgspecError, Struct, json
 
-from ancha.spec.times import DAY, SECOND
+from ancha.spec.times import DAY, HOUR, SECOND
 from ancha.twins.chatgpt_ads.entities import Json, api, find, invalid
 from ancha.twins.chatgpt_ads.managing import listed
 from ancha.twins.chatgpt_ads.records import ACCOUNT, KINDS, Account, Ad, AdGroup, Campaign, Entity, Pacing
@@ -17,7 +17,7 @@ from ancha.twins.kit.campaigns import is_zone
 from ancha.twins.kit.errors import Gap
 from ancha.twins.kit.operations import Context
 from ancha.twins.kit.reports import ordered
-from ancha.twins.kit.traffic import HOUR, MICROS, NOTHING, Tally, delivered, local, midnight, ratio
+from ancha.twins.kit.traffic import MICROS, NOTHING, Tally, delivered, local, midnight, ratio
 
 T = TypeVar("T")
 Row = dict[str, Any]  # the entity of each level, and then what is known of one period

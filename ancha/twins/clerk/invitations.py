@@ -6,7 +6,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from ancha.spec.times import SECOND
+from ancha.spec.times import DAY
 from ancha.twins.clerk import organizations, views
 from ancha.twins.clerk.api import (
     Json,
@@ -34,7 +34,6 @@ from ancha.twins.clerk.shapes import Accept
 from ancha.twins.kit.errors import ApiError
 from ancha.twins.kit.operations import Context
 
-DAY_US = 86_400 * SECOND
 USUAL_DAYS = 30
 _ORDERS = {"email_address": attrgetter("email"), "expires_at": attrgetter("lapses_us")}
 
@@ -80,7 +79,7 @@ def _draft(ctx: Context, args: NewInvitation, prefix: str) -> Invitation:
         email=valid_address(args.email_address),
         notify=args.notify is not False,
         redirect_url=args.redirect_url,
-        lapses_us=ctx.step.now + (args.expires_in_days or USUAL_DAYS) * DAY_US,
+        lapses_us=ctx.step.now + (args.expires_in_days or USUAL_DAYS) * DAY,
     )
 
 

@@ -6,8 +6,9 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from ancha.spec.times import DAY
 from ancha.twins.clerk.api import fresh
-from ancha.twins.clerk.invitations import DAY_US, USUAL_DAYS
+from ancha.twins.clerk.invitations import USUAL_DAYS
 from ancha.twins.clerk.records import (
     ADMIN,
     MEMBER,
@@ -59,7 +60,7 @@ def plant(ctx: Context, seed: ClerkSeed, cast: Sequence[Member]) -> None:
                     Membership(**fresh(ctx, Membership), organization=organization.id, user=id, role=role)
                 )
     for sent in in_time(seed.invitations):
-        ends = step.now + USUAL_DAYS * DAY_US
+        ends = step.now + USUAL_DAYS * DAY
         invitation = Invitation(
             **fresh(ctx, Invitation, "orginv" if sent.organization else "inv"),
             ref=sent.ref,

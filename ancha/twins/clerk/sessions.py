@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ancha.spec.times import SECOND
+from ancha.spec.times import DAY
 from ancha.twins.clerk import views
 from ancha.twins.clerk.api import Json, Paged, api, bad_field, fresh, need, not_found
 from ancha.twins.clerk.lapses import set_timer
@@ -14,7 +14,7 @@ from ancha.twins.clerk.shapes import SignIn, SignOut
 from ancha.twins.kit.errors import ApiError
 from ancha.twins.kit.operations import Context
 
-LIFETIME_US = 7 * 86_400 * SECOND
+LIFETIME_US = 7 * DAY
 
 
 class Listing(Paged, kw_only=True):

@@ -5,7 +5,7 @@ import re
 from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
 
-from ancha.spec.times import SECOND
+from ancha.spec.times import HOUR
 from ancha.twins.clerk import views
 from ancha.twins.clerk.api import (
     Json,
@@ -27,7 +27,7 @@ from ancha.twins.clerk.sessions import close_all
 from ancha.twins.kit.errors import ApiError
 from ancha.twins.kit.operations import Context
 
-_LOCK_US = 3600 * SECOND
+_LOCK_US = HOUR
 _TEXTS = ("first_name", "last_name", "username", "external_id", "locale")
 _SWITCHES = ("delete_self_enabled", "create_organization_enabled")
 _GAPS = (

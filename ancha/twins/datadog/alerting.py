@@ -8,13 +8,13 @@ import msgspec
 import numpy as np
 from msgspec import Meta, Struct, field
 
-from ancha.spec.times import DAY, SECOND
+from ancha.spec.times import DAY, MINUTE, SECOND
 from ancha.twins.datadog import frames
 from ancha.twins.datadog.api import Finite
 from ancha.twins.datadog.frames import Frame, Grid
 from ancha.twins.datadog.lines import Lines, values
 from ancha.twins.datadog.query.metrics import Apply, Expression, Query, parts, queries
-from ancha.twins.datadog.query.monitors import MINUTE, Condition
+from ancha.twins.datadog.query.monitors import Condition
 from ancha.twins.datadog.query.search import COMPARE
 from ancha.twins.datadog.records import Monitor, State, Tags
 from ancha.twins.datadog.signals import CADENCE_US, Signals, Times, Values

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Generic, TypeVar
 from msgspec import Meta, Struct, field
 
 from ancha.kernel.tables import R
-from ancha.spec.times import DAY, SECOND, to_datetime
+from ancha.spec.times import DAY, HOUR, MINUTE, SECOND, to_datetime
 from ancha.twins.kit.errors import ApiError
 from ancha.twins.kit.operations import Api, Context
 from ancha.twins.kit.wire import Reply, encode_json
@@ -34,7 +34,7 @@ CREATOR: Json = {"id": 1, "email": "ancha@example.com", "handle": "ancha@example
 USER_ID = _UUID + "000000000001"
 USER: Json = {"data": {"type": "users", "id": USER_ID}}
 
-_UNITS = {"s": SECOND, "m": 60 * SECOND, "h": 3_600 * SECOND, "d": DAY, "w": 7 * DAY, "mo": 30 * DAY}
+_UNITS = {"s": SECOND, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY, "mo": 30 * DAY}
 
 
 class Data(Struct, Generic[T]):

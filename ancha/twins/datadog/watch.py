@@ -7,11 +7,11 @@ from ancha.kernel.clock import Timer
 from ancha.kernel.core import Kernel
 from ancha.kernel.events import WORLD
 from ancha.kernel.step import Step
-from ancha.spec.times import DAY
+from ancha.spec.times import DAY, MINUTE
 from ancha.twins.datadog import muting, transitions
 from ancha.twins.datadog.alerting import Evaluator
 from ancha.twins.datadog.lines import Lines
-from ancha.twins.datadog.query.monitors import MINUTE, readable
+from ancha.twins.datadog.query.monitors import readable
 from ancha.twins.datadog.records import Downtime, Log, Monitor, Point
 from ancha.twins.datadog.signals import Signals
 from ancha.twins.kit.nature import Fault, Nature

@@ -7,7 +7,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from ancha.spec.times import SECOND
+from ancha.spec.times import HOUR
 from ancha.twins.dropbox import shapes, store, views
 from ancha.twins.dropbox.api import (
     Choice,
@@ -103,7 +103,7 @@ def download(ctx: Context, args: Download) -> Reply:
 @api.read("files/get_temporary_link")
 def get_temporary_link(ctx: Context, args: OnPath) -> Json:
     file = store.file_at(ctx, args.path)
-    link = to_cursor(Temporary(file.rev, ctx.step.now + 4 * 3600 * SECOND))
+    link = to_cursor(Temporary(file.rev, ctx.step.now + 4 * HOUR))
     site = ctx.twin.site("dl.dropboxusercontent.com")
     return {"metadata": views.metadata(ctx, file), "link": f"{site}/apitl/1/{link}"}
 

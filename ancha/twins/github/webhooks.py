@@ -1,6 +1,5 @@
 """The webhooks that GitHub sends, and how it signs them."""
 
-import hmac
 from collections.abc import Callable, Iterator, Sequence
 from hashlib import sha256
 from typing import TYPE_CHECKING, NamedTuple, cast
@@ -37,7 +36,8 @@ from ancha.twins.kit.webhooks import Delivery, Webhook
 
 if TYPE_CHECKING:
     from ancha.twins.github.twin import GitHubTwin
-    from ancha.twins.kit.twin import Twin
+    from ancha.twins.kit.signing import hmac_hex
+from ancha.twins.kit.twin import Twin
 
 _REMARKS = {
     Comment: ("issue_comment", "a comment"),
@@ -69,7 +69,7 @@ class GitHubDelivery(Delivery):
     def headers(
         self, twin: "Twin", webhook: Webhook, body: bytes, now_s: int, failures: list[str]
     ) -> dict[str, str]:
-        secret, repo = cast("GitHubTwin", twin).webhook_secret.encode(), webhook.payload["repository"]["id"]
+        secret, repo = cast("GitHubTwin", twin).webhook_secret, webhook.payload["repository"]["id"]
         return {
             "Content-Type": "application/json",
             "User-Agent": "GitHub-Hookshot/ancha",
@@ -78,8 +78,8 @@ class GitHubDelivery(Delivery):
             "X-GitHub-Hook-ID": str(repo),
             "X-GitHub-Hook-Installation-Target-ID": str(repo),
             "X-GitHub-Hook-Installation-Target-Type": "repository",
-            "X-Hub-Signature": f"sha1={hmac.digest(secret, body, 'sha1').hex()}",
-            "X-Hub-Signature-256": f"sha256={hmac.digest(secret, body, 'sha256').hex()}",
+            "X-Hub-Signature": f"sha1={hmac_hex(secret, body, 'sha1')}",
+            "X-Hub-Signature-256": f"sha256={hmac_hex(secret, body)}",
         }
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from ancha.spec.times import SECOND
+from ancha.spec.times import DAY
 from ancha.twins.gmail import mailbox
 from ancha.twins.gmail.api import Args, api, invalid, not_found
 from ancha.twins.gmail.messages import MAX_PAGE, under
@@ -15,7 +15,7 @@ from ancha.twins.kit.caches import remembered
 from ancha.twins.kit.operations import Context
 from ancha.twins.kit.paging import scan
 
-WATCH_US = 7 * 86_400 * SECOND
+WATCH_US = 7 * DAY
 
 _LISTS = {
     "messageAdded": "messagesAdded",

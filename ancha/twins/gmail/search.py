@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from ancha.spec.times import SECOND
+from ancha.spec.times import DAY, HOUR, SECOND
 from ancha.twins.gmail.api import invalid
 from ancha.twins.gmail.mailbox import content_of
 from ancha.twins.gmail.records import CATEGORIES, SYSTEM_LABELS, Item, Label, User
@@ -22,10 +22,9 @@ _GRAMMAR = Grammar(
     implicit=True,
     either_binds_tighter=True,
 )
-_DAY = 86_400 * SECOND
-_SPANS = {"h": _DAY // 24, "d": _DAY, "m": 30 * _DAY, "y": 365 * _DAY}
+_SPANS = {"h": HOUR, "d": DAY, "m": 30 * DAY, "y": 365 * DAY}
 _SIZES = {"": 1, "k": 2**10, "m": 2**20}
-_PACIFIC = 8 * 3600 * SECOND  # the API reads a date as midnight in PST
+_PACIFIC = 8 * HOUR  # the API reads a date as midnight in PST
 _OPERATORS = (
     "from|to|cc|bcc|deliveredto|subject|filename|rfc822msgid|label|in|is|category|has|list|header"
     "|after|before|newer|older|newer_than|older_than|larger|smaller|size"

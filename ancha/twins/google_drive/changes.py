@@ -6,7 +6,7 @@ from typing import Annotated
 from msgspec import Meta
 from msgspec.structs import replace
 
-from ancha.spec.times import SECOND
+from ancha.spec.times import HOUR
 from ancha.twins.google_apis import Json
 from ancha.twins.google_drive import access, views
 from ancha.twins.google_drive.api import ELSEWHERE, Args, api, invalid, not_found
@@ -17,7 +17,6 @@ from ancha.twins.kit.formats import iso
 from ancha.twins.kit.operations import Context
 from ancha.twins.kit.paging import scan
 
-HOUR = 3600 * SECOND
 RESOURCE = "changes"
 
 _GAPS = (*ELSEWHERE, "restrictToMyDrive")

@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from ancha.spec.times import DAY
 from ancha.twins.hubspot import webhooks
 from ancha.twins.hubspot.api import Json, definition_of, definitions, invalid, stamp
 from ancha.twins.hubspot.records import KINDS, Entry, Owner, Pipeline, Stage
@@ -16,7 +17,6 @@ from ancha.twins.kit.queries import NUMBER
 from ancha.twins.kit.reading import html_text
 from ancha.twins.kit.wire import encode_json
 
-_DAY_US = 86_400_000_000
 _HTML = re.compile(r"</\w+>|<br\b|&#?\w+;")
 
 
@@ -46,7 +46,7 @@ def _stored(one: Definition, text: str, old: str) -> str:
     if one.type == "number" and not is_number(text):
         raise bad_value(one.name, "INVALID_DECIMAL", f"{text} was not a valid number.")
     if one.type in ("date", "datetime"):
-        if (us := moment(text)) is None or (one.type == "date" and us % _DAY_US):
+        if (us := moment(text)) is None or (one.type == "date" and us % DAY):
             raise bad_value(
                 one.name, "INVALID_DATE", f"{text} is not a valid {one.type}, or not at midnight."
             )

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
+from ancha.spec.times import DAY
 from ancha.twins.jira.api import (
     CATEGORIES,
     LINK_WORDS,
@@ -257,7 +258,7 @@ class Query:
                 "'yyyy/MM/dd HH:mm', 'yyyy-MM-dd HH:mm', 'yyyy/MM/dd', 'yyyy-MM-dd', "
                 "or a period format e.g. '-5d', '4w 2d'."
             )
-        return us - us % (86_400 * 10**6) if name == "due" else us
+        return us - us % DAY if name == "due" else us
 
     def _call(self, name: str, function: str, arguments: Sequence[str]) -> Collection[str]:
         if function == "currentuser" and name in _PEOPLE:

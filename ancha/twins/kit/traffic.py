@@ -19,11 +19,10 @@ from msgspec.structs import replace
 
 from ancha.kernel.records import Record
 from ancha.kernel.step import Step
-from ancha.spec.times import DAY, SECOND
+from ancha.spec.times import DAY, HOUR, SECOND
 
 MICROS = 1_000_000
 CENT = 10_000
-HOUR = DAY // 24
 
 
 class Market(Struct, frozen=True):

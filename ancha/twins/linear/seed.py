@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from ancha.kernel.records import Record
-from ancha.spec.times import SECOND
+from ancha.spec.times import DAY
 from ancha.twins.kit.accounts import Member, assign_accounts
 from ancha.twins.kit.operations import Context
 from ancha.twins.linear.api import new_id
@@ -40,7 +40,7 @@ _STATUSES: dict[ProjectState, str] = {
 def plant(ctx: Context, seed: LinearSeed, cast: Sequence[Member]) -> None:
     step, start_us = ctx.step, ctx.step.now
     oldest = min((issue.at for team in seed.teams for issue in team.issues), default=0)
-    step.now = now = start_us + oldest - 86_400 * SECOND
+    step.now = now = start_us + oldest - DAY
     name = seed.workspace.replace("-", " ").title()
     step.put(Organization(id=new_id(ctx, Organization), name=name, url_key=seed.workspace, at_us=now))
     for type, name in _STATUSES.items():

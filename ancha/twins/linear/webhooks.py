@@ -1,7 +1,7 @@
 """Webhooks about issues and comments: https://linear.app/developers/webhooks"""
 
 from ancha.kernel.events import AGENT
-from ancha.spec.times import SECOND
+from ancha.spec.times import HOUR, MINUTE
 from ancha.twins.kit.formats import new_uuid
 from ancha.twins.kit.operations import Context
 from ancha.twins.kit.signing import hmac_hex
@@ -24,7 +24,7 @@ _ISSUE = (
 
 class LinearDelivery(Delivery):
     timeout_s = 5
-    retry_after_us = (60 * SECOND, 3600 * SECOND, 6 * 3600 * SECOND)
+    retry_after_us = (MINUTE, HOUR, 6 * HOUR)
 
     def body(self, webhook: Webhook, now_s: int) -> bytes:
         """The SDK refuses one that is a minute old."""

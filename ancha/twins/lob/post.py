@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from ancha.kernel.events import AGENT, WORLD
 from ancha.kernel.step import Step
-from ancha.spec.times import DAY, SECOND
+from ancha.spec.times import DAY, MINUTE, SECOND
 from ancha.twins.kit.operations import Context
 from ancha.twins.kit.signing import hmac_hex
 from ancha.twins.kit.twin import Twin
@@ -104,7 +104,7 @@ def show(ctx: Context, piece: Piece) -> Json:
 
 class LobDelivery(Delivery):
     timeout_s = 5
-    retry_after_us = tuple(60 * SECOND * 3**n for n in range(8))
+    retry_after_us = tuple(MINUTE * 3**n for n in range(8))
 
     def headers(
         self, twin: Twin, webhook: Webhook, body: bytes, now_s: int, failures: list[str]

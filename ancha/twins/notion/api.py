@@ -9,7 +9,7 @@ from msgspec import Struct, field
 
 from ancha.kernel.records import Record
 from ancha.kernel.tables import R
-from ancha.spec.times import SECOND
+from ancha.spec.times import MINUTE
 from ancha.twins.kit.errors import ApiError
 from ancha.twins.kit.formats import iso, new_uuid
 from ancha.twins.kit.operations import Api, Context
@@ -20,7 +20,6 @@ T = TypeVar("T")
 api = Api()
 
 MAX_ITEMS = 100  # of a page of results, and of any list in a request
-MINUTE = 60 * SECOND
 
 
 class Args(Struct, kw_only=True):

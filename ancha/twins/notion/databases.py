@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import field
 from msgspec.structs import replace
 
+from ancha.spec.times import DAY
 from ancha.twins.kit.caches import selected
 from ancha.twins.kit.errors import ApiError, Gap
 from ancha.twins.kit.operations import Context
@@ -29,7 +30,7 @@ from ancha.twins.notion.api import (
     typed,
 )
 from ancha.twins.notion.blocks import set_trashed
-from ancha.twins.notion.filters import DAY, read_filter, read_sorts
+from ancha.twins.notion.filters import read_filter, read_sorts
 from ancha.twins.notion.pages import Looks, find_parent, list_in_parent, looks
 from ancha.twins.notion.properties import define, named, worded
 from ancha.twins.notion.records import Database, Json, Node, Page, Property, User

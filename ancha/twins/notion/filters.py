@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from ancha.spec.times import SECOND
+from ancha.spec.times import DAY
 from ancha.twins.kit.errors import Gap
 from ancha.twins.kit.formats import parse_iso
 from ancha.twins.kit.operations import Context
@@ -15,7 +15,6 @@ from ancha.twins.notion.records import Database, Json, Page, Property, User
 from ancha.twins.notion.rich_text import plain
 
 MAX_NESTING = 2
-DAY = 86_400 * SECOND
 
 Compare = Callable[[Any, Any], bool]
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from ancha.spec.times import SECOND
+from ancha.spec.times import DAY
 from ancha.twins.kit.caches import Encoded
 from ancha.twins.kit.errors import ApiError, Gap
 from ancha.twins.kit.formats import new_uuid, parse_iso
@@ -17,7 +17,6 @@ from ancha.twins.okta.api import Json, Listed, api, invalid, listed, stamp
 from ancha.twins.okta.filters import SEARCH, Property, parse
 from ancha.twins.okta.records import App, Group, LogEvent, User
 
-_DAY = 86_400 * SECOND
 _MESSAGES = {
     "user.lifecycle.create": "Create Okta user",
     "user.lifecycle.activate": "Activate Okta user",
@@ -202,9 +201,9 @@ def list_events(ctx: Context, args: Query) -> Listed:
     table, now = ctx[LogEvent], ctx.step.now
     ids, backwards = table.ids(), args.sort_order == "DESCENDING"
     until = _time("until", args.until, now)
-    since = max(_time("since", args.since, 0 if args.after else until - 7 * _DAY), now - 90 * _DAY)
+    since = max(_time("since", args.since, 0 if args.after else until - 7 * DAY), now - 90 * DAY)
     if args.after and backwards and not args.since:
-        since = until - 7 * _DAY
+        since = until - 7 * DAY
     # Ids are given out in order of time.
     start = bisect_left(ids, since // 1000, key=lambda id: table[id].at_us // 1000)
     end = bisect_right(ids, until // 1000, key=lambda id: table[id].at_us // 1000)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ancha.spec.refs import BOT
+from ancha.spec.times import MINUTE
 from ancha.twins.kit.accounts import Member, assign_accounts
 from ancha.twins.kit.operations import Context
 from ancha.twins.pagerduty import lifecycle
@@ -10,7 +11,7 @@ from ancha.twins.pagerduty.api import new_id
 from ancha.twins.pagerduty.events import add_alert
 from ancha.twins.pagerduty.oncall import on_call
 from ancha.twins.pagerduty.records import Level, Policy, Schedule, Service, Shift, User
-from ancha.twins.pagerduty.shapes import MINUTE, IncidentSeed, LevelSeed, PagerDutySeed, ServiceSeed
+from ancha.twins.pagerduty.shapes import IncidentSeed, LevelSeed, PagerDutySeed, ServiceSeed
 
 _USUAL_WAIT = 30 * MINUTE  # which a last level shows, though nothing follows it
 

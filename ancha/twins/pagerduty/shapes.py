@@ -19,7 +19,7 @@ from ancha.spec.shapes import (
     refers,
     spelled,
 )
-from ancha.spec.times import SECOND
+from ancha.spec.times import MINUTE
 from ancha.twins.pagerduty.records import (
     IncidentId,
     PolicyId,
@@ -30,8 +30,6 @@ from ancha.twins.pagerduty.records import (
     Urgency,
     UserId,
 )
-
-MINUTE = 60 * SECOND
 
 Email = Annotated[str, spelled(r"^[^@\s]+@[^@\s]+$", "an email address, such as rachel@example.com")]
 DedupKey = Annotated[str, Meta(min_length=1, max_length=255)]

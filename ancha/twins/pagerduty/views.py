@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ancha.kernel.records import Record
+from ancha.spec.times import MINUTE
 from ancha.twins.kit.errors import Gap
 from ancha.twins.kit.operations import Context
 from ancha.twins.pagerduty.api import PRIORITIES, Json, stamp, twin_of
@@ -19,7 +20,6 @@ from ancha.twins.pagerduty.records import (
     Service,
     User,
 )
-from ancha.twins.pagerduty.shapes import MINUTE
 
 SITE = "https://acme.pagerduty.com"
 

@@ -1,6 +1,5 @@
 """V3 webhooks, as for a subscription to the whole account."""
 
-import hmac
 from collections.abc import Collection
 from typing import TYPE_CHECKING, cast
 from uuid import UUID
@@ -8,6 +7,7 @@ from uuid import UUID
 from ancha.kernel.events import AGENT
 from ancha.spec.times import SECOND, to_datetime
 from ancha.twins.kit.operations import Context
+from ancha.twins.kit.signing import hmac_hex
 from ancha.twins.kit.twin import Twin
 from ancha.twins.kit.webhooks import Delivery, Webhook
 from ancha.twins.pagerduty.api import Json, new_key, stamp
@@ -30,11 +30,11 @@ class PagerDutyDelivery(Delivery):
     def headers(
         self, twin: Twin, webhook: Webhook, body: bytes, now_s: int, failures: list[str]
     ) -> dict[str, str]:
-        secret = cast("PagerDutyTwin", twin).webhook_secret.encode()
+        secret = cast("PagerDutyTwin", twin).webhook_secret
         return {
             "Content-Type": "application/json",
             "User-Agent": "PagerDuty-Webhook/V3.0",
-            "X-PagerDuty-Signature": "v1=" + hmac.digest(secret, body, "sha256").hex(),
+            "X-PagerDuty-Signature": "v1=" + hmac_hex(secret, body),
             "X-Webhook-Id": webhook.id,
         }
 

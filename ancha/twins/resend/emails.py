@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from ancha.kernel.step import Step
 from ancha.spec.calls import Part
-from ancha.spec.times import SECOND
+from ancha.spec.times import DAY, HOUR, MINUTE, SECOND
 from ancha.twins.kit.errors import ApiError, Gap
 from ancha.twins.kit.formats import parse_iso
 from ancha.twins.kit.mail import Attachment, Mail, address_of
@@ -23,9 +23,8 @@ from ancha.twins.resend.delivery import deliver, new_email, tell
 from ancha.twins.resend.records import Domain, Email, UsedKey, User
 
 MAX_RECIPIENTS, MAX_BATCH = 50, 100
-DAY = 86_400 * SECOND
 
-_UNITS = {"s": SECOND, "m": 60 * SECOND, "h": DAY // 24, "d": DAY, "w": 7 * DAY}
+_UNITS = {"s": SECOND, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY}
 _SOON = re.compile(r"in ([0-9]{1,7}|an?) (sec(?:ond)?|min(?:ute)?|hour|day|week)s?")
 
 People = str | list[str] | None

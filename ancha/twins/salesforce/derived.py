@@ -1,12 +1,10 @@
 """The fields that Salesforce works out when a standard record is saved."""
 
-from ancha.spec.times import SECOND
+from ancha.spec.times import MINUTE
 from ancha.twins.kit.formats import parse_iso
 from ancha.twins.salesforce.api import Json, Schema, refuse, stamp
 from ancha.twins.salesforce.records import Row
 from ancha.twins.salesforce.schema import STAGES
-
-_MINUTE = 60 * SECOND
 
 
 def derive(schema: Schema, sobject: str, data: Json, changes: Json, old: Row | None) -> None:
@@ -66,7 +64,7 @@ def _event(data: Json, changes: Json) -> None:
     )
     minutes = data.get("DurationInMinutes")
     if start is not None and (end := parse_iso(changes.get("EndDateTime") or "")) is not None:
-        minutes = (end - start) // _MINUTE
+        minutes = (end - start) // MINUTE
     elif minutes is None and data["IsAllDayEvent"]:
         minutes = 1440
     if start is None or minutes is None:
@@ -81,4 +79,4 @@ def _event(data: Json, changes: Json) -> None:
         "ActivityDateTime": stamp(start),
         "ActivityDate": stamp(start)[:10],
     }
-    data |= {"EndDateTime": stamp(start + minutes * _MINUTE), "DurationInMinutes": minutes}
+    data |= {"EndDateTime": stamp(start + minutes * MINUTE), "DurationInMinutes": minutes}

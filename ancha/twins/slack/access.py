@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from ancha.kernel.records import Message as Said
-from ancha.spec.times import SECOND
+from ancha.spec.times import MINUTE
 from ancha.twins.kit.conversations import Reach
 from ancha.twins.kit.errors import ApiError
 from ancha.twins.kit.operations import Context
@@ -22,7 +22,7 @@ from ancha.twins.slack.records import (
     View,
 )
 
-RESPONSE_US = 30 * 60 * SECOND  # for how long an interaction may be responded to
+RESPONSE_US = 30 * MINUTE  # for how long an interaction may be responded to
 
 
 def workspace(ctx: Context) -> Team:

@@ -1,11 +1,11 @@
 """How Slack pushes events and interactions to an agent, and what it makes of the answers."""
 
-import hmac
 from collections.abc import Callable
 from typing import TYPE_CHECKING, cast
 from urllib.parse import urlencode
 
-from ancha.spec.times import SECOND
+from ancha.spec.times import MINUTE, SECOND
+from ancha.twins.kit.signing import hmac_hex
 from ancha.twins.kit.twin import Twin
 from ancha.twins.kit.webhooks import Delivery, Interactive, Sockets, Webhook
 from ancha.twins.kit.wire import JSON, Request, encode_json
@@ -21,13 +21,13 @@ class SlackDelivery(Delivery):
 
     connect_op = "apps.connections.open"
     timeout_s = 3
-    retry_after_us = (SECOND, 60 * SECOND, 300 * SECOND)
+    retry_after_us = (SECOND, MINUTE, 5 * MINUTE)
 
     def headers(
         self, twin: Twin, webhook: Webhook, body: bytes, now_s: int, failures: list[str]
     ) -> dict[str, str]:
-        secret = cast("SlackTwin", twin).signing_secret.encode()
-        signature = hmac.digest(secret, b"v0:%d:%b" % (now_s, body), "sha256").hex()
+        secret = cast("SlackTwin", twin).signing_secret
+        signature = hmac_hex(secret, b"v0:%d:%b" % (now_s, body))
         is_form = isinstance(webhook, Interactive)
         headers = {
             "Content-Type": "application/x-www-form-urlencoded" if is_form else "application/json",

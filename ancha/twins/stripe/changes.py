@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 from msgspec.structs import replace
 
 from ancha.kernel.events import AGENT
-from ancha.spec.times import SECOND
 from ancha.twins.kit.formats import new_id
 from ancha.twins.kit.operations import Context, F
 from ancha.twins.stripe.records import Customer, Product, Resource, Timed
@@ -18,8 +17,6 @@ if TYPE_CHECKING:
 
 R = TypeVar("R", bound=Resource)
 
-HOUR = 3_600 * SECOND
-DAY = 24 * HOUR
 
 _ON_WAKING: dict[type[Timed], Callable[[Context, Any], object]] = {}
 

@@ -2,11 +2,12 @@
 
 from typing import Any
 
+from ancha.spec.times import DAY
 from ancha.twins.kit.operations import Context
 from ancha.twins.kit.wire import Reply, json_reply
 from ancha.twins.stripe import disputes, views
 from ancha.twins.stripe.api import refuse
-from ancha.twins.stripe.changes import DAY, fresh, save, wakes
+from ancha.twins.stripe.changes import fresh, save, wakes
 from ancha.twins.stripe.ledger import book
 from ancha.twins.stripe.records import Card, Charge, Dispute, Payment, Refund, money
 from ancha.twins.stripe.webhooks import announce

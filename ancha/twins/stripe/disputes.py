@@ -1,6 +1,6 @@
 """Disputes: https://docs.stripe.com/disputes/how-disputes-work"""
 
-from ancha.spec.times import SECOND
+from ancha.spec.times import DAY, SECOND
 from ancha.twins.kit.errors import Gap
 from ancha.twins.kit.operations import Context
 from ancha.twins.stripe.api import (
@@ -15,7 +15,7 @@ from ancha.twins.stripe.api import (
     retrieves,
     writes,
 )
-from ancha.twins.stripe.changes import DAY, fresh, save, wakes
+from ancha.twins.stripe.changes import fresh, save, wakes
 from ancha.twins.stripe.ledger import book
 from ancha.twins.stripe.records import Charge, Dispute
 from ancha.twins.stripe.showing import Page

@@ -7,10 +7,10 @@ from hashlib import blake2b
 import msgspec
 
 from ancha.kernel.step import Step
+from ancha.spec.times import DAY
 from ancha.twins.kit.errors import ApiError
 from ancha.twins.kit.twin import Call
 from ancha.twins.kit.wire import Malformed, Reply
-from ancha.twins.stripe.changes import DAY
 from ancha.twins.stripe.records import Answer
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.I)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 from msgspec.structs import replace
 
-from ancha.spec.times import SECOND
+from ancha.spec.times import DAY, SECOND
 from ancha.twins.kit.operations import Context
 from ancha.twins.kit.wire import Reply
 from ancha.twins.stripe import billing_views, charging, invoicing
@@ -35,7 +35,7 @@ from ancha.twins.stripe.api import (
     writes,
 )
 from ancha.twins.stripe.cards import own_card
-from ancha.twins.stripe.changes import DAY, fresh, save
+from ancha.twins.stripe.changes import fresh, save
 from ancha.twins.stripe.ledger import bill_in, business
 from ancha.twins.stripe.records import (
     Card,

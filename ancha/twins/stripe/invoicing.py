@@ -5,11 +5,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from ancha.spec.times import DAY, HOUR
 from ancha.twins.kit.formats import new_id
 from ancha.twins.kit.operations import Context
 from ancha.twins.stripe import charging
 from ancha.twins.stripe.api import refuse
-from ancha.twins.stripe.changes import DAY, HOUR, fresh, save, wakes
+from ancha.twins.stripe.changes import fresh, save, wakes
 from ancha.twins.stripe.ledger import adjust, bill_in
 from ancha.twins.stripe.records import (
     MAX_AMOUNT,

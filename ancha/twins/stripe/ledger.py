@@ -3,9 +3,10 @@
 from collections import Counter
 from typing import Any
 
+from ancha.spec.times import DAY
 from ancha.twins.kit.operations import Context
 from ancha.twins.stripe.api import Json, Listing, Params, listed, reads, refuse, retrieves
-from ancha.twins.stripe.changes import DAY, fresh, save
+from ancha.twins.stripe.changes import fresh, save
 from ancha.twins.stripe.records import Business, Charge, Credit, Customer, Dispute, Refund, Transaction
 from ancha.twins.stripe.showing import Page
 from ancha.twins.stripe.views import seconds

@@ -6,11 +6,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ancha.spec.times import SECOND, to_datetime
+from ancha.spec.times import DAY, HOUR, SECOND, to_datetime
 from ancha.twins.kit.formats import new_id
 from ancha.twins.kit.operations import Context
 from ancha.twins.stripe import invoicing
-from ancha.twins.stripe.changes import DAY, HOUR, fresh, save, wakes
+from ancha.twins.stripe.changes import fresh, save, wakes
 from ancha.twins.stripe.invoicing import UPDATED
 from ancha.twins.stripe.records import (
     Customer,

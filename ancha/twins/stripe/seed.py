@@ -5,11 +5,11 @@ from functools import partial
 from heapq import heappop, heappush
 from itertools import count
 
-from ancha.spec.times import SECOND
+from ancha.spec.times import DAY, SECOND
 from ancha.twins.kit.operations import Context
 from ancha.twins.stripe import actions, invoices, invoicing, renewing, shapes
 from ancha.twins.stripe.cards import give_card
-from ancha.twins.stripe.changes import DAY, fresh, save
+from ancha.twins.stripe.changes import fresh, save
 from ancha.twins.stripe.ledger import business
 from ancha.twins.stripe.records import Business, Customer, Invoice, Price, Product
 

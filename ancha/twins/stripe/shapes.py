@@ -6,6 +6,7 @@ from typing import Annotated, ClassVar, Literal
 from msgspec import Meta, field
 
 from ancha.spec.shapes import Action, Objection, Past, Shape, Text, about, declares
+from ancha.spec.times import DAY
 from ancha.twins.stripe.records import (
     MAX_AMOUNT,
     CustomerId,
@@ -26,7 +27,7 @@ Quantity = Annotated[int, Meta(ge=1, le=1_000_000)]
 Days = Annotated[int, Meta(ge=1, le=730)]
 CardName = Literal["visa", "mastercard", "amex", Decline]
 
-_MAX_HISTORY_US = 3_660 * 86_400 * 10**6
+_MAX_HISTORY_US = 3_660 * DAY
 
 
 class CustomerSeed(Shape, kw_only=True):

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 from msgspec.structs import replace
 
-from ancha.spec.times import SECOND
+from ancha.spec.times import DAY, SECOND
 from ancha.twins.kit.errors import Gap
 from ancha.twins.kit.operations import Context
 from ancha.twins.stripe import billing_views, invoicing, renewing
@@ -33,7 +33,7 @@ from ancha.twins.stripe.api import (
     writes,
 )
 from ancha.twins.stripe.cards import declined, own_card
-from ancha.twins.stripe.changes import DAY, save
+from ancha.twins.stripe.changes import save
 from ancha.twins.stripe.invoices import Days, Quantity
 from ancha.twins.stripe.records import (
     Collection,

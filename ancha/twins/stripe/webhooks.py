@@ -1,7 +1,7 @@
 """Snapshot events, as for an endpoint that takes every type: https://docs.stripe.com/webhooks"""
 
 from ancha.kernel.events import AGENT
-from ancha.spec.times import SECOND
+from ancha.spec.times import HOUR, SECOND
 from ancha.twins.kit.formats import new_id
 from ancha.twins.kit.operations import Context
 from ancha.twins.kit.signing import hmac_hex
@@ -27,7 +27,7 @@ def webhook_secret(twin: Twin) -> str:
 
 class StripeDelivery(Delivery):
     timeout_s = 20
-    retry_after_us = tuple(hours * 3_600 * SECOND for hours in (1, 2, 4))  # a sandbox gets three retries
+    retry_after_us = tuple(hours * HOUR for hours in (1, 2, 4))  # a sandbox gets three retries
 
     def headers(
         self, twin: Twin, webhook: Webhook, body: bytes, now_s: int, failures: list[str]

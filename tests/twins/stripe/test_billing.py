@@ -6,7 +6,7 @@ import pytest
 
 import ancha
 from ancha.spec.problems import AnchaError
-from ancha.twins.stripe.changes import DAY, HOUR
+from ancha.spec.times import DAY, HOUR
 from ancha.twins.stripe.records import Price
 from ancha.twins.stripe.renewing import periods_after
 from tests.programs import need

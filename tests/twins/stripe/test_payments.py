@@ -4,9 +4,9 @@ from random import Random
 import pytest
 
 from ancha.kernel.digest import digest
+from ancha.spec.times import DAY
 from ancha.twins.kit.errors import ApiError
 from ancha.twins.stripe import search
-from ancha.twins.stripe.changes import DAY
 from ancha.twins.stripe.records import Customer
 from tests.twins.stripe.description import TWIN
 from tests.twins.stripe.tour import client

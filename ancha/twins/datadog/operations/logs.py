@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
-from ancha.spec.times import SECOND
+from ancha.spec.times import HOUR
 from ancha.twins.datadog.api import (
     Count,
     Json,
@@ -35,7 +35,6 @@ from ancha.twins.kit.errors import ApiError, Gap
 from ancha.twins.kit.operations import Context
 from ancha.twins.kit.wire import Malformed, Reply, parse_json
 
-_HOUR_US = 3_600 * SECOND
 _MAX_BUCKETS = 10_000
 _MAX_POINTS = 1_500
 _INTERVALS = ("1s", "10s", "1m", "5m", "10m", "30m", "1h", "4h", "1d", "1w", "1mo", "999mo")
@@ -65,7 +64,7 @@ def _accept(ctx: Context, args: Intake) -> None:
         with suppress(ApiError):
             at_us = moment_us(take("timestamp", "@timestamp", "date") or "now", now_us)
         tags, source = split(f"{take('ddtags') or ''},{args.ddtags}"), take("ddsource")
-        if now_us - 18 * _HOUR_US <= at_us <= now_us + 2 * _HOUR_US:  # Datadog drops the rest
+        if now_us - 18 * HOUR <= at_us <= now_us + 2 * HOUR:  # Datadog drops the rest
             log = Log(
                 id=new_id(ctx, Log),
                 service=take("service"),

@@ -5,13 +5,12 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from ancha.spec.times import DAY, SECOND
+from ancha.spec.times import DAY, MINUTE
 from ancha.twins.datadog.query.metrics import POINTWISE, Apply, Expression, MetricParser, parts, queries
 from ancha.twins.datadog.query.scanner import NUMBER, BadQuery
 from ancha.twins.datadog.query.search import Filter, Logic, Term, parse_search
 from ancha.twins.kit.errors import Gap
 
-MINUTE = 60 * SECOND
 _UNITS = {"m": MINUTE, "h": 60 * MINUTE, "d": DAY, "w": 7 * DAY, "mo": 30 * DAY}
 _SPAN = r"([1-9][0-9]{0,4})(mo|[mhdw])"
 _QUOTED = r'\("((?:[^"\\]|\\.)*)"\)'

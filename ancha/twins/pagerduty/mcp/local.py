@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ancha.spec.times import SECOND, format_timestamp
+from ancha.spec.times import DAY, SECOND, format_timestamp
 from ancha.twins.kit.errors import Gap
 from ancha.twins.kit.mcp.schemas import Json
 from ancha.twins.kit.mcp.use import Use, only
@@ -22,7 +22,7 @@ server.lacks(Path(__file__).with_name("lacking.txt"))
 
 _SPAN = "since:date-time until:date-time"
 _REFERENCE = "{id! summary}"
-_WEEK_US = 7 * 86_400 * SECOND
+_WEEK_US = 7 * DAY
 
 
 def _getter(name: str, about: str, parameters: str, path: str, key: str, kind: str) -> None:
