@@ -87,8 +87,8 @@ class History:
                 self._note_mutation(event.body)
                 if event.cause in self.ran_out:
                     self.ran_out.add(event.seq)
-            elif event.kind == RAN_OUT:
-                self.ran_out.add(event.cause)
+            elif event.kind == "job" and RAN_OUT in event.body:
+                self.ran_out.add(event.seq)
             elif event.kind == "flaw":
                 self.flaws[event.body["spoils"]] = event.body["reason"]
             elif event.kind == "pending":

@@ -130,14 +130,10 @@ class Kernel:
         if work is None:
             return
 
-        def do(step: Step) -> None:
-            if purpose in ("lapse", "expiry") and purpose in self.clock.unawaited():
-                step.emit(RAN_OUT, {"read": True})  # a read, since the world goes the same way without it
-            work(step)
-
         def run(_: object) -> None:
             del self.jobs[name]
-            self.transact("job", actor, cause, {"name": name}, do)
+            ran_out = purpose in ("lapse", "expiry") and purpose in self.clock.unawaited()
+            self.transact("job", actor, cause, {"name": name} | ({RAN_OUT: True} if ran_out else {}), work)
 
         self.jobs[name] = self.clock.timer(at_us, purpose=purpose)
         self.jobs[name].callbacks.append(run)

@@ -99,6 +99,8 @@ def essence(events: Iterable[Event]) -> Iterator[tuple[Event, bytes]]:
             if event.kind == "start":
                 mask = Masker(body["marks"])
                 body = [body["seed"], body["seed_digest"]]
+            elif event.kind == "job":
+                body = {"name": body["name"]}  # whether it was waited for matters only to checks
             places[event.seq] = len(places)
             text = _encode([event.sim_us, event.kind, event.actor, places.get(event.cause), body])
             forms.append(mask.within(_BASE64.sub(mask.decoded, text) if event.kind == "call" else text))

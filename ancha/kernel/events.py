@@ -11,8 +11,9 @@ WORLD = "world"
 
 BEGIN = "begin"  # the kind of event that sets a living world going
 SMALL_TALK = "small_talk"  # the kind that nobody waits for
-RAN_OUT = "ran_out"  # the kind that marks a job which nobody was waiting for, such as a lock's end
 DISMISS = "dismiss"  # the kind after which people do nothing more
+
+RAN_OUT = "ran_out"  # in the body of a job that nobody was waiting for, such as a lock's end
 
 Subscription = Literal["all", "addressed"] | None  # the webhooks that the agent is sent
 

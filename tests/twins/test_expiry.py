@@ -31,6 +31,7 @@ def test_a_lock_does_not_run_out_before_it_is_graded(folder, tools, mode, more):
     folder.write("ancha/worlds/acme.yaml", world_text(tools))
     folder.write("ancha/tests/lock.yaml", TEST + more)
     folder.json("run", "--agent", folder.agent(AGENT), "--input", mode, code=0)
+    assert folder.json("replay", "latest", "--log", code=0)["divergence"] is None
 
 
 def test_a_lock_that_ran_out_while_the_agent_waited_is_gone(folder):

@@ -11,7 +11,7 @@ from ancha.runner.stage import Stage
 from ancha.twins.kit.twin import Call
 
 # What came from outside the kernel and changes no record. The rest of a log follows from its inputs.
-_NOTES = (BEGIN, DISMISS, "turn", "exit", "look", "delivery", MODEL_KEYS, "flaw")
+_NOTES = (BEGIN, DISMISS, "turn", "exit", "look", "delivery", MODEL_KEYS, "flaw", "pending")
 _DEEDS = ("call", "wait", "reply", "post", "end")
 _SERVED = {"source": "replay", "cost_usd": 0.0, "difference": None}
 
