@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec import inspect
 
+from ancha.spec.likeness import likenesses
 from ancha.twins.fidelity import figures_of, summary
 from ancha.twins.kit.mcp.coverage import mcp_coverage, mcp_lines
 from ancha.twins.kit.tool import Tool
@@ -63,6 +64,12 @@ def _operations(tool: Tool) -> Iterator[str]:
             yield f"- `{name}`: `{route}`{gaps}"
 
 
+def _alike(tool: Tool) -> Iterator[str]:
+    for like in likenesses(tool.routes_file):
+        given = f", given any of {_names(sorted(like.given))}" if like.given else ""
+        yield f"- `{like.op}` {'counts' if like.is_sure else 'may count'} as `{like.does}`{given}"
+
+
 def reference(tool: Tool) -> str:
     """All that follows the README."""
     variables = {**tool.variables, **{alias: f"the same as `{name}`" for alias, name in tool.aliases.items()}}
@@ -77,6 +84,7 @@ def reference(tool: Tool) -> str:
             {**tool.actions, **tool.predicates, **tool.rules}.items()
         ),
         "Operations": list(_operations(tool)),
+        "Operations that do the same, for patterns": list(_alike(tool)),
         "MCP tools": [f"- {line}" for server in mcp_coverage(tool) for line in mcp_lines(server)],
         "Compared with": [tool.fidelity, *(summary(figures) if (figures := figures_of(tool)) else ())],
     }

@@ -95,6 +95,9 @@ def test_docs_prints_each_page(ancha):
     )
     assert ancha("docs", "coding-agents") == GUIDE
     assert "`outcome`: One of `lost`, `won`." in ancha("docs", "stripe")
+    slack = ancha("docs", "slack")
+    assert "`chat.meMessage` counts as `chat.postMessage`\n" in slack
+    assert "`hooks.respond` may count as `chat.update`, given any of `replace_original`" in slack
     assert "reference" in json.loads(ancha("docs", "predicates", "--json", code=2))["error"]["hint"]
     assert re.findall(r"\]\(docs/(.*)\.md\): \S", ancha("docs", "llms.txt")) == topics
 
