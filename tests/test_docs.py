@@ -3,6 +3,7 @@
 import ast
 import re
 import subprocess
+import textwrap
 
 import pytest
 
@@ -64,7 +65,7 @@ def test_yaml_is_valid_and_python_compiles(page, tmp_path):
             nested = "".join(f"{'  ' * depth}{key}:\n" for depth, key in enumerate(keys))
             examples.check_yaml(f"{nested.rstrip()} {setting[2]}", text, tmp_path)
     for block in examples.blocks(text, "python"):
-        ast.parse(block)
+        ast.parse(textwrap.dedent(block))
 
 
 @pytest.mark.parametrize(

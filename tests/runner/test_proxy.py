@@ -116,6 +116,21 @@ def test_python_clients_that_ignore_the_proxy_or_are_told_to_reach_the_twins_too
     offline(folder, "run", folder.write("scene.yaml", posts(3)), "--agent", agent, env=env)
 
 
+def test_a_python_client_that_brings_its_own_roots_trusts_the_twin(folder):
+    agent = folder.agent("""
+        import stripe
+        stripe.StripeClient(env["STRIPE_API_KEY"]).v1.customers.create({"name": "Laura"})
+    """)
+    test = """
+        version: 2
+        id: pay
+        world: { version: 2, id: shop, tools: [stripe] }
+        start: { task: Add Laura. }
+        checks: [{ id: made, called: customer.create }]
+    """
+    assert "PASS" in offline(folder, "run", folder.write("pay.yaml", test), "--agent", agent)
+
+
 @pytest.mark.parametrize(
     ("config", "heard", "code"),
     [

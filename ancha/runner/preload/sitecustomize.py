@@ -36,6 +36,24 @@ class _Socket(_socket.socket):
         super().connect(("127.0.0.1", _PORT) if is_led else address)
 
 
+def _add_our_root(path: str) -> None:
+    """For clients that name their own file of roots, as Stripe's does."""
+    try:
+        import _ssl
+    except ImportError:
+        return
+
+    class Context(_ssl._SSLContext):
+        __slots__ = ()
+
+        def load_verify_locations(self, *given: object, **named: object) -> None:
+            super().load_verify_locations(*given, **named)  # type: ignore[arg-type]
+            if os.path.exists(path):
+                super().load_verify_locations(path)
+
+    vars(_ssl).update(_SSLContext=Context)
+
+
 def _make_way() -> None:
     """Run the `sitecustomize` that this one hides, if there is one."""
     sys.path[:] = [folder for folder in sys.path if folder != os.path.dirname(__file__)]
@@ -51,4 +69,5 @@ def _make_way() -> None:
 
 if __name__ == "sitecustomize":
     vars(_socket).update(getaddrinfo=_getaddrinfo, socket=_Socket)
+    _add_our_root(os.environ.get("NODE_EXTRA_CA_CERTS", ""))
     _make_way()
