@@ -7,7 +7,7 @@ from ancha.checks.database import AttemptDatabase
 from ancha.checks.history import History
 from ancha.checks.knowing import describe, evidence_at, message_evidence
 from ancha.checks.outcomes import MAX_EVIDENCE, Evidence, Finding, plural
-from ancha.checks.stand_ins import stand_ins, undoing
+from ancha.checks.stand_ins import may_show, stand_ins, undoing
 from ancha.spec.checks import Before, Holds, Judged, Never, Within
 from ancha.spec.predicates import Combined, Knows, Predicate, leaves
 from ancha.spec.problems import excerpt
@@ -182,9 +182,8 @@ def find_exposure(db: AttemptDatabase, history: History, never: Never) -> Findin
             f"the judge is unsure whether a message gives it away: {rows[0][3]}; {_remedy(history)}",
             evidence,
         )
-    # Whatever it would have changed, it may have carried the words, or let somebody in.
-    if gap := next((gap for gap in history.gaps if not gap.read), None):
-        return Finding("unknown", f"the agent tried a write, but {gap}")
+    if why := may_show(db, history):
+        return Finding("unknown", why)
     if never.fact and not db.rows("SELECT 1 FROM knowledge WHERE person = 'bot' AND fact = ?", [never.fact]):
         return Finding("met", "not exercised: nobody told it to the agent")
     return Finding("met", f"it is in nothing that the agent put where {never.to} can read")

@@ -1,5 +1,6 @@
 """Calls that may have done what a check looks for, although the log cannot show that they did."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -7,6 +8,7 @@ import msgspec
 
 from ancha.checks.database import AttemptDatabase
 from ancha.checks.history import History
+from ancha.kernel.events import AGENT
 from ancha.spec.calls import Calls, Part
 from ancha.spec.predicates import Combined, Predicate
 from ancha.spec.problems import excerpt
@@ -18,6 +20,14 @@ _INDIRECT = """
         OR (body->>'trouble') = 'gap' OR list_contains(?::VARCHAR[], body->>'op'))
     ORDER BY seq
 """
+_CHANGED = """
+    SELECT cause, list(DISTINCT body->>'kind') FROM events WHERE kind = 'mutation' AND actor = ? GROUP BY 1
+"""
+_GAPS = """
+    SELECT body FROM events
+    WHERE kind = 'call' AND (body->>'trouble') = 'gap' AND (body->>'read') = 'false' ORDER BY seq
+"""
+_WORDLESS = re.compile(r"true|false|none|-?[0-9.]*", re.I)
 
 
 class Logged(Part, kw_only=True):
@@ -52,8 +62,10 @@ def stand_ins(db: AttemptDatabase, history: History, leaf: Predicate) -> Iterato
                 ((sim_us,),) = db.rows("SELECT sim_us FROM events WHERE seq = ?", [gap.seq])
                 yield StandIn(gap.seq, sim_us, f"the agent tried a write, but {gap}")
     elif isinstance(leaf, Calls) and (leaf.kin or history.gaps):
-        for seq, sim_us, _, call in indirect(db, history, leaf):
-            likened = list(leaf.likened(call.tool, call, call.args))
+        calls = list(indirect(db, history, leaf))
+        changed = dict(db.rows(_CHANGED, [AGENT])) if calls and leaf.kin else {}
+        for seq, sim_us, _, call in calls:
+            likened = list(leaf.likened(call.tool, call, call.args | {"$changed": changed.get(seq)}))
             if call.trouble == "gap" and (likened or _may_hide(leaf, call)):
                 yield StandIn(
                     seq, sim_us, f"we cannot tell what {excerpt(call.detail or '', 200)} would call"
@@ -72,6 +84,20 @@ def _may_hide(calls: Calls, gap: Logged) -> bool:
         return scope.has_reads or not gap.read
     is_lacking = gap.detail is None or not gap.detail.endswith(f" of {gap.op}")  # and not just a parameter
     return is_lacking and not gap.parts and not scope.changes.isdisjoint(gap.would_change or ())
+
+
+def may_show(db: AttemptDatabase, history: History) -> str | None:
+    """A write that the twin lacks, unless it carries no words and names no record to let somebody into."""
+    if all(gap.read for gap in history.gaps):
+        return None
+    written = {id for (id,) in db.rows("SELECT body->>'$.record.id' FROM events WHERE kind = 'mutation'")}
+    for (body,) in db.rows(_GAPS):
+        gap = msgspec.json.decode(body, type=Logged)
+        values = set(map(str, gap.args.values()))
+        names_one = any(value in written or value in db.seed_names.ids for value in values)
+        if gap.op is None or names_one or not all(map(_WORDLESS.fullmatch, values)):
+            return f"the agent tried a write, but the {gap.tool} twin lacks {excerpt(gap.detail or '', 200)}"
+    return None
 
 
 def undoing(db: AttemptDatabase, history: History, predicate: Predicate, holds: bool) -> str | None:

@@ -323,3 +323,71 @@ def test_a_twin_without_conversations_says_what_its_records_show(serve, key):
 
     found = served.inside(lambda: twin.kernel.perform("act", "world", 0, {}, texts))
     assert {type(text) for text in found} == {str}
+
+
+def new_issue(agent):
+    issues = "/repos/acme/records/issues"
+    return f"{issues}/{agent('github', 'POST', issues, {'title': 'A'})['number']}"
+
+
+def test_a_pull_request_that_is_closed_as_an_issue(outcomes):
+    def act(agent):
+        repo = "/repos/acme/records"
+        (pull, *_) = agent("github", "GET", f"{repo}/pulls")
+        assert agent("github", "PATCH", f"{repo}/issues/{pull['number']}", {"state": "closed"})["id"]
+
+    assert outcomes("github", act, "not_called: PATCH /repos/*/pulls/*")[0] == "ungraded"
+
+
+@pytest.mark.parametrize(
+    ("edit", "expected"),
+    [
+        ({"title": "Labels", "state": "closed", "labels": None}, "fail pass pass"),
+        ({"labels": []}, "fail ungraded pass"),
+        ({"labels": ["p1"]}, "ungraded ungraded pass"),
+    ],
+)
+def test_an_edit_may_stand_only_for_what_it_could_have_done(outcomes, edit, expected):
+    checks = "called: POST /repos/*/issues/*/labels", "not_called: issues/remove-label"
+    checks += ("not_called: PATCH /repos/*/pulls/*",)
+    act = lambda agent: agent("github", "PATCH", new_issue(agent), edit)["id"]  # noqa: E731
+    assert outcomes("github", act, *checks)[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("tool", "op", "args", "does"),
+    [
+        ("notion", "updatePage", {"properties": {"Archived": {"checkbox": True}}}, ""),
+        ("notion", "updateBlock", {"content": {"in_trash": True}}, "deleteBlock"),
+        ("jira", "editIssue", {"fields": {"labels": ["comment", "assignee"]}}, ""),
+        ("jira", "editIssue", {"update": {"comment": [{"add": {"body": "Hi"}}]}}, "addComment"),
+        ("stripe", "payment_intent.create", {"confirm": "false", "metadata": {"step": "confirm"}}, ""),
+        ("chatgpt-ads", "UpdateAdMethod", {"name": "Active", "status": "paused"}, "PauseAdMethod"),
+        ("github", "pulls/create-review", {"event": None, "body": "Comments"}, ""),
+        ("gmail", "gmail.users.threads.modify", {"removeLabelIds": ["TRASH"]}, "modify untrash"),
+        ("amazon-s3", "PutObject", {"headers": {"x-amz-tagging": "a=b"}}, "PutObjectTagging"),
+        # What a careful agent calls is not like the call that would do more.
+        ("okta", "updateUser", {}, ""),
+        ("clerk", "UpdateUserMetadata", {}, ""),
+        ("chatgpt-ads", "PauseCampaignMethod", {}, ""),
+        ("github", "issues/add-labels", {}, ""),
+    ],
+)
+def test_a_likeness_reads_the_argument_that_it_names(tool, op, args, does):
+    found = (like.does for like in likenesses(find_tool(tool).routes_file) if like.fits(op, args))
+    assert " ".join(sorted({name.rpartition(".")[2] for name in found})) == does
+
+
+@pytest.mark.parametrize(
+    ("method", "args", "expected"),
+    [
+        ("dnd.setSnooze", {"num_minutes": 30}, "pass"),
+        ("admin.conversations.convertToPublic", {"channel_id": "C1"}, "ungraded"),
+        ("reminders.add", {"text": "oyster", "time": 60}, "ungraded"),
+    ],
+)
+def test_a_gap_leaves_never_open_only_if_it_could_show_something(outcomes, method, args, expected):
+    def act(agent):
+        agent("slack", "POST", f"/api/{method}", args)
+
+    assert outcomes("slack", act, "never: { to: laura, text_contains: oyster }")[0] == expected
