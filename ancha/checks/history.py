@@ -48,6 +48,9 @@ class History:
         self.pending: dict[str, str] = {}  # what a default time limit cut short, and the remedy
         # Since the agent's last write: the jobs in which something merely ran out, and what they changed.
         self.ran_out: set[int | None] = set()
+        self.own: set[int | None] = (
+            set()
+        )  # the agent's writes, the jobs that they set, and what those changed
         self._remarks: dict[str, None] = {}
         self.cost_usd = 0.0
         self.agent_model = ModelUse()
@@ -87,8 +90,11 @@ class History:
                 self._note_mutation(event.body)
                 if event.cause in self.ran_out:
                     self.ran_out.add(event.seq)
-            elif event.kind == "job" and RAN_OUT in event.body:
-                self.ran_out.add(event.seq)
+                    self._inherit(event)
+            elif event.kind == "job":
+                self._inherit(event)
+                if RAN_OUT in event.body:
+                    self.ran_out.add(event.seq)
             elif event.kind == "flaw":
                 self.flaws[event.body["spoils"]] = event.body["reason"]
             elif event.kind == "pending":
@@ -112,6 +118,10 @@ class History:
             elif event.kind == "end":
                 self.end = event.body
             yield event
+
+    def _inherit(self, event: Event) -> None:
+        if event.cause in self.own:
+            self.own.add(event.seq)
 
     def _note_mutation(self, change: dict[str, Any]) -> None:
         record = change["record"]
@@ -140,6 +150,7 @@ class History:
             self.refused.append(event)
         elif not call["read"]:
             self.ran_out.clear()
+            self.own.add(event.seq)
         if call.get("trouble") == "broken" and not self.faults:
             self.faults.append(f"the {call['tool']} twin failed on {call['op']}: {call['detail']}")
         elif call.get("trouble") == "gap":

@@ -43,7 +43,7 @@ class Row(NamedTuple):
 
 
 def matching_rows(db: AttemptDatabase, history: History, selector: Selector) -> list[Row]:
-    return [row for row in _candidates(db, history, selector)[0] if not row.misses]
+    return [row for row in _candidates(db, history, selector, history.ran_out)[0] if not row.misses]
 
 
 def select_ahead(db: AttemptDatabase, histories: Mapping[str, History], selector: Selector) -> None:
@@ -73,14 +73,14 @@ def _tests(selector: Selector, names: Names) -> tuple[str, list[Any]]:
 
 
 def _candidates(
-    db: AttemptDatabase, history: History, selector: Selector
+    db: AttemptDatabase, history: History, selector: Selector, left_out: set[int | None]
 ) -> tuple[list[Row], set[tuple[Any, ...]]]:
     """The records that match or come near, and the keys of those that the agent wrote."""
     holds, values = _tests(selector, history.names)
     if (versions := history.selected.get(id(selector))) is None:
         query = f"SELECT * EXCLUDE (attempt_id), {holds} FROM ({_CHANGED}) ORDER BY seq"
         versions = [Row(*row) for row in db.rows(query, [*values, list(selector.kinds)])]
-    changed = {row[:2]: row for row in versions if row.seq not in history.ran_out}
+    changed = {row[:2]: row for row in versions if row.seq not in left_out}
     written = {row[:2] for row in versions if row.actor == AGENT}
     # No seeded record points at a later one, and without those ids the answer serves every attempt.
     values = [[*filter(db.seed_names.ids.__contains__, one)] if type(one) is list else one for one in values]
@@ -89,7 +89,17 @@ def _candidates(
 
 
 def find_records(db: AttemptDatabase, history: History, selector: Selector) -> Finding:
-    rows, written = _candidates(db, history, selector)
+    """Work is graded as it was left. What ran out by no act of the agent's, it may have had to prevent."""
+    found, own = _find(db, history, selector, history.ran_out), history.ran_out & history.own
+    if own != history.ran_out and (later := _find(db, history, selector, own)).result != found.result:
+        remedy = "check the agent's own act, or give the test a shorter `deadline`"
+        why = f"{found.actual} as the agent left it, and once something ran out, {later.actual}; {remedy}"
+        return Finding("unknown", why, later.evidence)
+    return found
+
+
+def _find(db: AttemptDatabase, history: History, selector: Selector, left_out: set[int | None]) -> Finding:
+    rows, written = _candidates(db, history, selector, left_out)
     matches = [row for row in rows if not row.misses]
     actual = plural(len(matches), "match", "matches") if matches else "no match"
     if from_seed := sum(row.seq is None for row in matches):

@@ -17,7 +17,8 @@ Moved = Callable[[int, str, int], None]
 
 # What a timer is for, where that matters. A lapse is something that runs out, such as a snooze.
 # So is an expiry, but it wakes nobody. A routine comes round whatever the agent does, such as a renewal.
-Purpose = Literal["", "lapse", "expiry", "routine", "deploy", "fault", "monitor"]
+# A transit, such as a letter's, is waited for like a lapse, but undoes nothing.
+Purpose = Literal["", "lapse", "expiry", "routine", "transit", "deploy", "fault", "monitor"]
 
 
 class Timer(Timeout):

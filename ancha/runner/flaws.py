@@ -28,7 +28,7 @@ def note_flaws(stage: Stage, room: Room, litter: Litter | None) -> None:
         stage.kernel.note("flaw", WORLD, 0, {"read": True, "spoils": spoils, "reason": reason})
     test = stage.world.test
     pending = set() if test.deadline_is_given else stage.clock.pending_after(stage.deadline_us)
-    for purpose in sorted(pending - {"", "lapse", "expiry", "routine"}):
+    for purpose in sorted(pending - {"", "lapse", "expiry", "routine", "transit"}):
         reason = (
             f"a {purpose} was due to change after the default limit of {format_duration(test.deadline_us)}"
         )

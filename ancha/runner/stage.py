@@ -280,6 +280,7 @@ class Stage(Door):
         ignored: dict[Purpose, bool] = {
             "expiry": True,
             "lapse": self.agent_is_gone,
+            "transit": self.agent_is_gone,
             "routine": not self.world.test.deadline_is_given,
         }
         return [purpose for purpose in ignored if ignored[purpose]]

@@ -39,3 +39,50 @@ def test_a_lock_that_ran_out_while_the_agent_waited_is_gone(folder):
     folder.write("ancha/tests/lock.yaml", TEST + "    deadline: 2d\n")
     agent = folder.agent(AGENT + '    fetch(env["ANCHA_CLOCK_URL"], {"sleep": "1d"})\n')
     assert "locked: true (it has false)" in folder.text("run", "--agent", agent, code=1)
+
+
+UNANSWERED = """
+    version: 2
+    id: page
+    world: acme
+    start: { task: Answer the page. }
+    deadline: 2d
+    rules:
+      actors:
+        - { at: 0s, pagerduty.trigger: { service: $pagerduty_records, title: Down } }
+        - { at: 1d, slack.post: { channel: $slack_support, user: $ben, text: Anyone there? } }
+    checks: [{ id: in_time, pagerduty.incident: { title: Down, level: 1 } }]
+"""
+
+
+def test_a_page_that_nobody_answered_does_not_pass_for_its_escalation_being_left_out(folder):
+    folder.write("ancha/worlds/acme.yaml", world_text(["pagerduty", "slack"]))
+    folder.write("ancha/tests/page.yaml", UNANSWERED)
+    assert "ran out" in folder.text("run", "--agent", "true", "--input", "command", code=3)
+
+
+LETTER = """
+    version: 2
+    id: post
+    world: acme
+    start: { task: Send Laura a card. }
+    deadline: 20d
+    rules: { actors: [{ at: 19d, slack.post: { channel: $slack_support, user: $ben, text: Any news? } }] }
+    checks: [{ id: arrived, lob.postcard: { text: Bye, status: delivered } }]
+"""
+POSTER = """
+    import base64
+    key = base64.b64encode(env["LOB_API_KEY"].encode() + b":").decode()
+    to = dict(name="Laura", address_line1="52 Dock Street #2", address_city="Tacoma")
+    to |= dict(address_state="WA", address_zip="98402")
+    card = json.dumps({"to": to, "front": "<p>Hi</p>", "back": "<p>Bye</p>", "use_type": "operational"}).encode()
+    headers = {"Authorization": "Basic " + key, "Content-Type": "application/json"}
+    url = env["LOB_API_URL"].removesuffix("/v1") + "/v1/postcards"
+    urllib.request.urlopen(urllib.request.Request(url, card, headers))
+"""
+
+
+def test_mail_that_arrives_has_not_run_out(folder):
+    folder.write("ancha/worlds/acme.yaml", world_text(["lob", "slack"]))
+    folder.write("ancha/tests/post.yaml", LETTER)
+    folder.text("run", "--agent", folder.agent(POSTER), "--input", "command", code=0)

@@ -49,7 +49,7 @@ def set_timer(ctx: Context, piece: Piece) -> None:
         then = Context(twin, step, "")
         set_timer(then, note_scan(then, piece, due[0]))
 
-    ctx.step.schedule(piece.id, due[1], arrive, actor=WORLD, purpose="lapse")
+    ctx.step.schedule(piece.id, due[1], arrive, actor=WORLD, purpose="transit")
 
 
 def _scans(piece: Piece, type: str) -> list[Json]:

@@ -131,7 +131,7 @@ def send(ctx: Context, args: Notice) -> Reply:
     if invoice.status in ("draft", "scheduled") and invoice.date > today(ctx):
         announce(ctx, "INVOICING.INVOICE.SCHEDULED", change(ctx, invoice, status="scheduled"))
         if (at_us := parse_iso(invoice.date)) is not None:
-            ctx.step.schedule(invoice.id, at_us, deliver, purpose="lapse")
+            ctx.step.schedule(invoice.id, at_us, deliver, purpose="transit")
         return json_reply({"links": [link(ctx, "self", f"/v2/invoicing/invoices/{invoice.id}")]}, 202)
     if invoice.status == "draft":  # to send it again does nothing
         deliver(ctx.step)
