@@ -1,14 +1,19 @@
 """The append-only log: one JSON event to a line."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from zlib import crc32
 
 import msgspec
 
 from ancha.kernel.events import FORMAT, Event
 
 LOG = "events.jsonl"
+
+_SUM = b',"crc":"%08x"}\n'  # closes the `end` event's line, and covers every byte before it
+_SUMMED, _SUM_BYTES = re.compile(rb',"crc":".{8}"\}\n', re.S), len(_SUM % 0)
 
 _encode_lines = msgspec.json.Encoder().encode_lines
 _decode = msgspec.json.Decoder(Event).decode
@@ -26,7 +31,7 @@ class Log:
     def __init__(self, path: Path | None = None, scrub: Callable[[bytes], bytes] | None = None) -> None:
         """`scrub` is the last guard against a real key, for one that came in compressed or encoded."""
         self._scrub = scrub
-        self.next_seq = 0
+        self.next_seq = self._crc = 0
         self._unwritten = bytearray()
         self._failure: OSError | None = None
         self._fd = None if path is None else os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
@@ -35,7 +40,11 @@ class Log:
         """Add all of `events` or, if one cannot be encoded, none."""
         if self._fd is not None:
             lines = _encode_lines(events)
-            self._unwritten += self._scrub(lines) if self._scrub else lines
+            lines = self._scrub(lines) if self._scrub else lines
+            if events[-1].kind == "end":
+                lines = lines[:-2] + _SUM % crc32(lines[:-2], self._crc)
+            self._crc = crc32(lines, self._crc)
+            self._unwritten += lines
         self.next_seq += len(events)
 
     def flush(self) -> None:
@@ -58,8 +67,22 @@ class Log:
             self._fd = None
 
 
+def check_sum(path: Path) -> None:
+    """Raise `UnreadableLog` if a finished log has changed. Those of the first release have no sum."""
+    with path.open("rb") as file:
+        left, crc = file.seek(max(path.stat().st_size - _SUM_BYTES, 0)), 0
+        if not _SUMMED.fullmatch(stored := file.read()):
+            return
+        file.seek(0)
+        while chunk := file.read(min(left, 2**18)):
+            left, crc = left - len(chunk), crc32(chunk, crc)
+    if stored != _SUM % crc:
+        raise UnreadableLog(f"{path} is not as it was written")
+
+
 def read_log(path: Path) -> Iterator[Event]:
     """Yield a log's events, with plain JSON values as bodies."""
+    check_sum(path)  # first, since a reader trusts the shape of each body
     with path.open("rb") as lines:
         for number, line in enumerate(lines, 1):
             if not line.endswith(b"\n"):

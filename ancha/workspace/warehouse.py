@@ -11,7 +11,7 @@ from msgspec.structs import asdict
 
 from ancha.checks import tables
 from ancha.checks.loading import OFFLINE, insert_events, insert_rows, insert_seed
-from ancha.kernel.log import LOG, UnreadableLog, read_log
+from ancha.kernel.log import LOG, UnreadableLog, check_sum, read_log
 from ancha.workspace.runs import Run
 from ancha.workspace.store import Workspace, damaged
 
@@ -116,8 +116,10 @@ def _insert(db: DuckDBPyConnection, workspace: Workspace, runs: list[Run]) -> No
     # One that broke at once may have no log.
     logs = [(a.run_id, a.id, Path(a.dir, LOG)) for a in attempts if a.digest or Path(a.dir, LOG).exists()]
     try:
+        for *_, log in logs:
+            check_sum(log)
         insert_events(db, logs)
-    except (duckdb.InvalidInputException, UnicodeError, FileNotFoundError) as error:
+    except (duckdb.InvalidInputException, UnicodeError, FileNotFoundError, UnreadableLog) as error:
         for *_, log in logs:
             try:
                 deque(read_log(log), maxlen=0)

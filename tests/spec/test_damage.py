@@ -108,6 +108,8 @@ def test_a_damaged_run_is_not_graded_again(folder):
         (log, b"".join(lines[:2] + lines[1:])),
         (log, b"".join(lines)[:-9]),
         (log, b""),
+        (log, b"".join(lines).replace(b'"path"', b'"patx"')),
+        (log, b"".join(lines).replace(b"chat.postMessage", b"chat.postMessagf")),
         (seed, seed.read_bytes().replace(b"support", b"suppose")),
         (next(folder.path.glob(".ancha/runs/*/definitions/*/test.yaml")), b"id: ["),
     ):
@@ -116,5 +118,9 @@ def test_a_damaged_run_is_not_graded_again(folder):
         with pytest.raises((AnchaError, UnreadableLog), match=r"\.ancha/"):
             regrade(project, "latest")
         path.write_bytes(sound)
+    log.write_bytes(b"".join(lines).replace(b'"Hi"', b'"Ho"'))
+    for derived in folder.path.glob(".ancha/events.duckdb"):
+        derived.unlink()
+    assert folder.json("sql", "FROM messages", code=2)["error"]["code"] == "damaged_results"
     next(folder.path.glob(".ancha/runs/*/run.json")).write_text("{")
     assert folder.json("explain", attempt.id, code=2)["error"]["code"] == "damaged_results"
