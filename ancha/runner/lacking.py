@@ -18,10 +18,13 @@ _OLDER_INTERPRETER = re.compile("SyntaxError")
 _UNSET = re.compile(r"KeyError|missing|not set|undefined|required|must be|\b[A-Z]+_[A-Z]", re.I)
 _OF_THE_MACHINE = re.compile(
     r"HOME|PATH|(OLD)?PWD|USER(NAME)?|LOGNAME|HOST(NAME)?|LANG(UAGE)?|(COLOR)?TERM|SHELL|SHLVL|TE?MP(DIR)?|PORT|CI"
-    r"|EDITOR|PAGER|DISPLAY|VIRTUAL_ENV|PYTHONUNBUFFERED|(ANCHA|LC|XDG|SSH)_\w*|\w*_PROXY|.{,2}",
+    r"|EDITOR|PAGER|DISPLAY|VIRTUAL_ENV|PYTHON(UNBUFFERED|DONTWRITEBYTECODE)|(ANCHA|LC|XDG|SSH)_\w*|\w*_PROXY"
+    r"|DEBUG|VERBOSE|(\w*_)?LOG_?(LEVEL|FORMAT)|(NO|FORCE)_COLOR|GITHUB_ACTIONS|.{,2}",
     re.I,
 )
 _CODE = re.compile(r"[^.].*\.(py|[cm]?[jt]sx?|rb|sh|go|rs|java|kt|cs|php|exs?|ya?ml|toml|ini)|[^.]+")
+# A plain word such as NAME has other uses, so it counts only quoted, expanded, declared or taken from `env`.
+_AS_A_VARIABLE = rb"""(["'`$]|\$\{|\benv\.)%b\b|\b%b(: |\b[^{}]{0,500}\}\s*=\s*\w+\.env\b)"""
 _MOST_BYTES = 2**19
 
 
@@ -34,7 +37,8 @@ def named_in_code(agent: Agent, copy: Path) -> tuple[str, ...]:
         lower = text.lower()  # a settings class reads TEAM_NAME into `team_name`
         for name in unseen - found:
             word, within = (name.lower(), lower) if "_" in name and b"BaseSettings" in text else (name, text)
-            if word.encode() in within and re.search(rb"\b%b\b" % re.escape(word.encode()), within):
+            spelt = rb"\b%b\b" if "_" in name else _AS_A_VARIABLE
+            if word.encode() in within and re.search(spelt.replace(b"%b", re.escape(word.encode())), within):
                 found.add(name)
     return tuple(sorted(found))
 
@@ -45,7 +49,8 @@ def _sources(agent: Agent, copy: Path) -> Iterator[bytes]:
         folders[:] = [name for name in folders if name[0] != "." and name not in ("test", "tests", "docs")]
         for path in (Path(parent, name) for name in files if _CODE.fullmatch(name)):
             if not path.is_symlink() and path.stat().st_size <= _MOST_BYTES:
-                yield path.read_bytes()
+                text = path.read_bytes()
+                yield from [text] * bool(path.suffix or text.startswith(b"#!"))  # not a Dockerfile
 
 
 def unsent(names: Collection[str]) -> str:
