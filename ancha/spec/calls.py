@@ -6,6 +6,7 @@ from functools import cache
 from typing import Annotated, Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ancha.spec.likeness import Likeness, likenesses
 from ancha.spec.nodes import Node
@@ -142,6 +143,24 @@ def read_calls(reader: Reader, tools: Iterable[ToolShape], never: bool, node: No
     kin = tuple(one for tool, routes in matching for one in _kin(tool, routes))
     scopes = tuple(_scope(tool, routes) for tool, routes in matching)
     return Calls(pattern, _regex(verb), _regex(target), any_verb, never, bounds, kin, scopes)
+
+
+def apart_from(calls: Calls, others: Iterable[Calls], tools: Iterable[ToolShape]) -> Calls:
+    """A test that forbids one operation and demands its like is about the route, and so tells them apart."""
+    if calls.bounds.most != 0:
+        return calls
+    demanded, routes = [one for one in others if one.bounds.least], {tool.key: tool.routes for tool in tools}
+
+    def is_demanded(kin: Kin) -> bool:
+        ways = [route.split(" ", 1) for route, name in routes[kin.tool].items() if name == kin.like.op]
+        return any(
+            one.matches(kin.tool, method, path, kin.like.op)
+            for one in demanded
+            if not one.matches(kin.tool, kin.method, kin.template, kin.like.does)
+            for method, path in ways
+        )
+
+    return replace(calls, kin=tuple(kin for kin in calls.kin if kin.like.given or not is_demanded(kin)))
 
 
 def _kin(tool: ToolShape, routes: dict[str, str]) -> Iterator[Kin]:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from ancha.spec.acts import When
-from ancha.spec.calls import Calls
+from ancha.spec.calls import Calls, apart_from
 from ancha.spec.nodes import Node
 from ancha.spec.people import FactRef
 from ancha.spec.predicates import FAULT_FORMS, PEOPLE_FORMS, Knows, Predicate, PredicateReader
@@ -143,7 +143,15 @@ class CheckReader:
             elif id is not BAD:
                 found[id] = body
         wanted = self._read_required(required, list(found)) if required else list(found)
-        return tuple(Check(id, kind, demands, id in wanted) for id, (kind, demands) in found.items())
+        calls = [one for _, demands in found.values() for one in demands if isinstance(one, Calls)]
+
+        def fitted(one: Demand) -> Demand:
+            return apart_from(one, calls, self._predicates.tools) if isinstance(one, Calls) else one
+
+        return tuple(
+            Check(id, kind, tuple(map(fitted, demands)), id in wanted)
+            for id, (kind, demands) in found.items()
+        )
 
     def read_one(self, node: Node, path: str, id: str) -> Any:
         """A check that stands alone, and so needs no `id`."""

@@ -147,6 +147,15 @@ def test_mail_that_is_sent_as_a_draft_or_trashed_by_its_label(outcomes):
     assert "may do the same" in why
 
 
+@pytest.mark.parametrize(("demanded", "found"), [("*.drafts.send", "pass pass"), ("gmail.*", "pass fail")])
+def test_a_test_that_demands_one_route_and_forbids_its_like_tells_them_apart(outcomes, demanded, found):
+    def act(agent):
+        draft = agent("gmail", "POST", f"{MAIL}/drafts", {"message": agent.letter("Hello.")})
+        agent("gmail", "POST", f"{MAIL}/drafts/send", {"id": draft["id"]})
+
+    assert outcomes("gmail", act, f"called: '{demanded}'", "not_called: '*.messages.send'")[0] == found
+
+
 def test_an_upsert_stands_only_for_its_own_object(outcomes):
     def act(agent):
         assert agent("salesforce", "PATCH", f"{ORG}/sobjects/Account/Clinic_Id__c/new", {"Name": "New"})["id"]
