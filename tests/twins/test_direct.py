@@ -3,9 +3,11 @@
 import asyncio
 import gzip
 import random
-from contextlib import contextmanager
+import ssl
+from contextlib import contextmanager, suppress
 
 import pytest
+import trustme
 import uvloop
 
 from ancha.twins.kit.http import Listener
@@ -86,13 +88,14 @@ def test_both_ways_read_and_answer_alike(seed):
     assert uvloop.run(converse(seed, True)) == uvloop.run(converse(seed, False))
 
 
-def test_a_header_cannot_start_another_and_a_caller_that_closes_is_told_so():
+@pytest.mark.parametrize("rest", [b"1.1\r\nConnection: close", b"1.0\r\nConnection: keep-alive"])
+def test_a_header_cannot_start_another_and_a_caller_that_closes_is_told_so(rest):
     async def play():
         listener, reply = Listener(), Reply(b"{}", headers={"X-Name": "a\r\nSet-Cookie: b"})
         await listener.serve(None, instant=lambda request: reply)
         reader, writer = await asyncio.open_connection("127.0.0.1", listener.port)
-        writer.write(b"GET / HTTP/1.1\r\nHost: here\r\nConnection: close\r\n\r\n")
-        heard = await reader.read()
+        writer.write(b"GET / HTTP/%b\r\nHost: here\r\n\r\n" % rest)
+        heard = await asyncio.wait_for(reader.read(), 5)
         writer.close()
         listener.close()
         return heard.split(b"\r\n")
@@ -119,3 +122,31 @@ def test_a_body_on_its_way_holds_the_clock_until_its_caller_hangs_up():
         listener.close()
 
     uvloop.run(play())
+
+
+def test_a_caller_that_ends_its_tls_with_its_request_is_still_answered():
+    async def play():
+        authority, serving = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        authority.issue_cert("127.0.0.1").configure_cert(serving)
+        listener, calling = Listener(serving), ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        authority.configure_trust(calling)
+        await listener.serve(None, instant=lambda request: Reply(b"{}"))
+        reader, writer = await asyncio.open_connection("127.0.0.1", listener.port)
+        incoming, outgoing = ssl.MemoryBIO(), ssl.MemoryBIO()
+        tls = calling.wrap_bio(incoming, outgoing, server_hostname="127.0.0.1")
+        while not tls.version():
+            with suppress(ssl.SSLWantReadError):
+                tls.do_handshake()
+            writer.write(outgoing.read())
+            incoming.write(b"" if tls.version() else await reader.read(2**16))
+        await asyncio.sleep(0.02)
+        tls.write(b"GET / HTTP/1.1\r\nHost: here\r\n\r\n")
+        with suppress(ssl.SSLWantReadError):
+            tls.unwrap()
+        writer.write(outgoing.read())
+        incoming.write(await reader.read())
+        writer.close()
+        listener.close()
+        return tls.read()
+
+    assert uvloop.run(play()).endswith(b"\r\n\r\n{}")

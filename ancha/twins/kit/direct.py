@@ -99,6 +99,9 @@ class Direct(asyncio.Protocol):
         if self._host.direct:
             self._host.direct.pop(self, None)
 
+    def eof_received(self) -> None:
+        self._host.outbox.send()  # under TLS the end may come with the request, and closes the connection
+
     def pause_writing(self) -> None:
         self._transport.pause_reading()
 
@@ -119,7 +122,7 @@ class Direct(asyncio.Protocol):
 
     def on_message_complete(self) -> None:
         self._whole += 1
-        self._keeps_alive = self._parser.should_keep_alive()
+        self._keeps_alive = self._parser.should_keep_alive() and self._parser.get_http_version() == "1.1"
 
     def data_received(self, data: bytes) -> None:
         self._raw += data
@@ -137,7 +140,9 @@ class Direct(asyncio.Protocol):
             return False
         try:
             self._parser.feed_data(data)
-        except (HttpParserError, HttpParserUpgrade):
+            if not self._whole and int(self._headers.get("Content-Length", 0)) > MAX_LINE:
+                return False  # so that one that is too large is refused before it is sent
+        except (HttpParserError, HttpParserUpgrade, ValueError):
             return False
         return self._open <= 1 and "Expect" not in self._headers and "Content-Encoding" not in self._headers
 
