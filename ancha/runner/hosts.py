@@ -43,6 +43,7 @@ VENDORS = {
     "jira": "*.atlassian.net api.atlassian.com mcp.atlassian.com",
     "kalshi": "*api*.kalshi.com *api.kalshi.co",
 }
+_NO_PROXY = ("NO_PROXY", "no_proxy")
 _PRELOAD = Path(__file__).with_name("preload")
 
 
@@ -61,12 +62,15 @@ def leading_to(port: int, served: Collection[str], env: Mapping[str, str]) -> di
     patterns = dict.fromkeys([*known, *(host for host in served if not vendor_of(host))])
     domains = {".".join(pattern.split(".")[-2:]) for pattern in patterns}
     script = json.dumps(str(_PRELOAD / "node.cjs"), ensure_ascii=False)
+    # `*` is taken out below, which would send plain HTTP to a proxy that it had turned off.
+    is_off = any("*" in re.split(r"[,\s]", env.get(name, "")) for name in _NO_PROXY)
     return {
+        **{name: "" for name in env if is_off and name.lower() in ("http_proxy", "all_proxy")},
         "ANCHA_PROXY_PORT": str(port),
         "ANCHA_PROXY_HOSTS": "|".join(re.escape(pattern).replace(r"\*", ".*") for pattern in patterns),
         "NODE_OPTIONS": f"--require {script} {env.get('NODE_OPTIONS', '')}".rstrip(),
         "PYTHONPATH": os.pathsep.join(filter(None, (str(_PRELOAD), env.get("PYTHONPATH")))),
-        **{name: _sparing(env.get(name, ""), domains) for name in ("NO_PROXY", "no_proxy")},
+        **{name: _sparing(env.get(name, ""), domains) for name in _NO_PROXY},
     }
 
 

@@ -13,7 +13,7 @@ from ancha.runner.agent import Agent
 from ancha.runner.names import Names
 from ancha.runner.output import Output
 from ancha.runner.processes import Footprint, Function, Process, Running
-from ancha.runner.scratch import scratch
+from ancha.runner.scratch import scratch, state_folder
 from ancha.runner.stage import Stage
 
 if TYPE_CHECKING:
@@ -65,8 +65,9 @@ class Room(ABC):
 class LocalRoom(Room):
     async def enter(self, afterwards: AsyncExitStack) -> None:
         # Away from the results, so that the agent's own folder does not lead it to the log.
-        self.folders.append(state := afterwards.enter_context(scratch("ancha-state-")))
-        self.state, self.world.marks[state.name] = str(state), "state"
+        state, mark = afterwards.enter_context(state_folder())
+        self.folders.append(state.parent)
+        self.state, self.world.marks[mark] = str(state), "state"
         self._proxy = None
         if isinstance(self.agent.run, str) and self.agent.config.proxy:
             from ancha.runner.proxy import Proxy, users_proxy
@@ -79,6 +80,7 @@ class LocalRoom(Room):
                 self.world.marks[self._proxy.address] = "proxy"
                 self.world.trust(own)
                 self.env |= self._proxy.env
+                self._settings = self.agent.own_settings()  # or the preloads would hide those in its .env
         if self.agent.config.clock == "world":
             self._follow_clock(afterwards.enter_context(scratch("ancha-clock-")))
 
@@ -109,7 +111,8 @@ class LocalRoom(Room):
     def start(self, given: Mapping[str, str]) -> Running:
         agent, env = self.agent, self.agent.environment(given)
         if self._proxy:
-            env |= hosts.leading_to(self._proxy.port, tuple(chain(*self._names.groups)), env)
+            served = tuple(chain(*self._names.groups))
+            env |= hosts.leading_to(self._proxy.port, served, self._settings | env)
         if isinstance(agent.run, str):
             return Process(agent.run, agent.cwd, env, self.output)
         return Function(agent.run, env, self.output)

@@ -31,6 +31,17 @@ def scratch(prefix: str, within: Path | None = None) -> Iterator[Path]:
         os.close(lock)
 
 
+@contextmanager
+def state_folder() -> Iterator[tuple[Path, str]]:
+    """An agent's ANCHA_STATE_DIR, and the end of its path, which differs in each attempt.
+
+    It lies inside the locked folder, since an agent may remove it and put another, or a link, in its place.
+    """
+    with scratch("ancha-state-") as folder:
+        (state := folder / "own").mkdir()
+        yield state, f"{folder.name}/{state.name}"
+
+
 @cache
 def _sweep(parent: str) -> None:
     with suppress(PermissionError):  # some systems let nobody list /tmp

@@ -17,7 +17,7 @@ from ancha.runner.marking import Marker
 from ancha.runner.plan import Job, Plan
 from ancha.runner.recording import Recording
 from ancha.runner.results import Attempt
-from ancha.runner.scratch import scratch
+from ancha.runner.scratch import state_folder
 from ancha.runner.stage import Stage
 from ancha.runner.world import LiveWorld
 from ancha.twins.kit.twin import Call
@@ -130,9 +130,9 @@ async def serve(plan: Plan, job: Job, ready: Callable[[dict[str, Any]], None]) -
         asyncio.get_running_loop().add_signal_handler(number, stage.end, "stopped")
     folders = ExitStack()
     try:
-        state = folders.enter_context(scratch("ancha-state-"))
+        state, mark = folders.enter_context(state_folder())
         await desk.open()
-        await stage.open({job.id: "attempt", state.name: "state"}, plan.people)
+        await stage.open({job.id: "attempt", mark: "state"}, plan.people)
         await stage.begin()
         stage.lend()
         env = world.env | desk.env | {"ANCHA_TASK": test.task, "ANCHA_ATTEMPT_ID": job.id}
