@@ -42,8 +42,7 @@ class Log:
             lines = _encode_lines(events)
             lines = self._scrub(lines) if self._scrub else lines
             if events[-1].kind == "end":
-                lines = lines[:-2] + _SUM % crc32(lines[:-2], self._crc)
-            self._crc = crc32(lines, self._crc)
+                lines = lines[:-2] + _SUM % crc32(self._unwritten + lines[:-2], self._crc)
             self._unwritten += lines
         self.next_seq += len(events)
 
@@ -56,10 +55,12 @@ class Log:
             if self._failure:
                 raise OSError(*self._failure.args)
             try:
-                del self._unwritten[: os.write(self._fd, self._unwritten)]
+                size = os.write(self._fd, self._unwritten)
             except OSError as error:
                 self._failure = error
                 raise
+            self._crc = crc32(self._unwritten[:size], self._crc)
+            del self._unwritten[:size]
 
     def close(self) -> None:
         if self._fd is not None:

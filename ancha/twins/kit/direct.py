@@ -115,7 +115,7 @@ class Direct(asyncio.Protocol):
         self._target += piece
 
     def on_header(self, name: bytes, value: bytes) -> None:
-        self._headers.add(name.decode(), header_text(value).rstrip(" \t"))
+        self._headers.add(name.decode(), header_text(value.rstrip()))
 
     def on_body(self, piece: bytes) -> None:
         self._body += piece

@@ -236,10 +236,9 @@ class Twin(ABC):
             return args | {"body": wire.upload(body, self.blobs)}
         if not body:
             return args
-        if not self.is_json(content_type):
-            return args | self.parse_form(body)
-        value = wire.parse_json(body)
-        return args | self.json_arguments(value) if args else self.json_arguments(value)
+        is_json = self.is_json(content_type)
+        given = self.json_arguments(wire.parse_json(body)) if is_json else self.parse_form(body)
+        return args | given if args else given
 
     def is_json(self, content_type: str) -> bool:
         return "json" in content_type.lower()

@@ -87,8 +87,7 @@ def parse_json(text: bytes | str) -> Any:
 
 def form_pairs(text: bytes | str) -> list[tuple[str, str]]:
     try:
-        text = text if isinstance(text, str) else text.decode()
-        text.encode()  # raw bytes in a query arrive as surrogates
+        text = (text.encode() if isinstance(text, str) else text).decode()  # a query may hold surrogates
         if "%" in text and _BEYOND_ASCII.search(text):
             unquote(text, errors="strict")  # yarl would let what is not UTF-8 through
         return query_to_pairs(text, max_fields=MAX_FIELDS)

@@ -124,7 +124,11 @@ def fetch(ctx: Context, kind: type[R], id: str, param: str = "id", *, deleted: b
 
 def given(args: Part, *names: str) -> Json:
     """Those of these parameters that were sent. An empty one unsets its field."""
-    return {name: None if one == "" else one for name in names if (one := getattr(args, name)) is not None}
+    sent = {}
+    for name in names:
+        if (value := getattr(args, name)) is not None:
+            sent[name] = None if value == "" else value
+    return sent
 
 
 def merged(old: dict[str, str], new: Metadata) -> dict[str, str]:

@@ -35,7 +35,8 @@ def fresh(ctx: Context, kind: type[R], **fields: Any) -> R:
     """A record that is not stored yet."""
     step = ctx.step
     id = f"{kind.prefix}_{new_id(step, kind.kind, 14 if kind in (Customer, Product) else 24)}"
-    return kind(id=id, at_us=step.now, by_agent=step.actor == AGENT, **fields)
+    fields["id"], fields["at_us"], fields["by_agent"] = id, step.now, step.actor == AGENT
+    return kind(**fields)
 
 
 def save(ctx: Context, record: R, *events: str, incidental: bool = False, **changes: Any) -> R:
@@ -43,7 +44,7 @@ def save(ctx: Context, record: R, *events: str, incidental: bool = False, **chan
     new = ctx.step.put(replace(record, **changes) if changes else record, incidental=incidental)
     if isinstance(new, Timed) and new.wakes_us != getattr(old, "wakes_us", None):
         set_timer(ctx, new)
-    if new != old:
+    if ctx.twin.subscribed and new != old:
         for event in events:
             announce(ctx, event, new, old)
     return new

@@ -58,7 +58,10 @@ class Resource(Record, frozen=True, kw_only=True):
     metadata: dict[str, str] = field(default_factory=dict)
 
     def index_keys(self) -> tuple[Hashable, ...]:
-        return tuple([(name, getattr(self, name)) for name in self.indexed])
+        keys: tuple[Hashable, ...] = ()
+        for name in self.indexed:
+            keys += ((name, getattr(self, name)),)
+        return keys
 
 
 class Timed(Resource, frozen=True, kw_only=True):

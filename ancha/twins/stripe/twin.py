@@ -130,9 +130,9 @@ class StripeTwin(JsonTwin):
     def _attempt(self, call: Call, step: Step) -> Reply:
         key = call.args.get(KEY)
         if call.user and isinstance(key, str):
-            reply = once(key, call, step, partial(super()._attempt, call, step))
+            reply = once(key, call, step, partial(JsonTwin._attempt, self, call, step))
         else:
-            reply = super()._attempt(call, step)
+            reply = JsonTwin._attempt(self, call, step)
         if reply.status == 402:
             call.error = "card_declined"
         return reply
