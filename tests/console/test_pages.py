@@ -115,7 +115,7 @@ def test_run_again_replay_and_compare_use_today_s_agent(folder):
         again = ui.press(f"runs/{first['id']}", "again")
         wait_for(lambda: "Failed 0 of 2 attempts passed" in ui.page(again).text)
         assert re.search(r"Source console.*2× answered.*Seed 7.*Seed 8", ui.page(again).text)  # noqa: RUF001
-        assert "Cannot tell" in ui.page(f"{again}/compare").text
+        assert "Suspect" in ui.page(f"{again}/compare").text
         certain = ui.page(f"{again}/compare?against={first['id']}&certain=on").text
         assert "Regression" in certain and "now fails on seeds 7, 8" in certain
         assert "Nothing to compare with" in ui.page(f"runs/{first['id']}/compare").text

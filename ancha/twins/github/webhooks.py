@@ -32,12 +32,12 @@ from ancha.twins.github.views.commits import account_of
 from ancha.twins.github.views.issues import show_comment, show_issue, show_label
 from ancha.twins.github.views.pulls import show_full_pull, show_pull, show_review, show_review_comment
 from ancha.twins.kit.operations import Context
+from ancha.twins.kit.signing import hmac_hex
 from ancha.twins.kit.webhooks import Delivery, Webhook
 
 if TYPE_CHECKING:
     from ancha.twins.github.twin import GitHubTwin
-    from ancha.twins.kit.signing import hmac_hex
-from ancha.twins.kit.twin import Twin
+    from ancha.twins.kit.twin import Twin
 
 _REMARKS = {
     Comment: ("issue_comment", "a comment"),
