@@ -15,7 +15,7 @@ from ancha.kernel.core import Halt, Kernel
 from ancha.kernel.digest import Masker
 from ancha.kernel.log import read_log
 from ancha.people.builtin_mind import BuiltinMind
-from ancha.people.minds import BUILTIN, NONE, Mind, MindFailure, Request, Usage
+from ancha.people.minds import BUILTIN, NONE, Gate, Match, Mind, MindFailure, Request, Usage
 from ancha.people.settings import PeopleSettings
 
 
@@ -63,7 +63,13 @@ class Consultant:
             raise MindFailure(call.error)
         return msgspec.convert(call.output, request.output)
 
+    def masked(self, text: str) -> str:
+        """Without the ids, ports and tokens that differ between runs, and could sway a judge."""
+        return self._mask.within(text.encode()).decode()
+
     async def call(self, person: str, model: str, request: Request) -> ModelCall:
+        if isinstance(request, Gate | Match):
+            request = msgspec.structs.replace(request, text=self.masked(request.text))
         key = sha256(self._mask([model, self._kernel.seed, request.kind, request])).hexdigest()
         call = ModelCall(person=person, kind=request.kind, model=model, prompt_sha256=key)
         settings, is_language = self._settings, model not in (BUILTIN, NONE)

@@ -1,5 +1,7 @@
 """What a person does when nobody addresses them: chase an answer, do their work, and chat."""
 
+from functools import partial
+
 from msgspec.structs import replace
 
 from ancha.kernel.chance import pick, stream
@@ -15,6 +17,7 @@ from ancha.rules.actors import Process, perform
 from ancha.spec.acts import Act
 from ancha.spec.people import Noise, Work
 from ancha.spec.problems import excerpt
+from ancha.twins.kit.errors import ApiError
 from ancha.twins.kit.operations import Context
 
 _FOLLOW_UPS = 2
@@ -82,21 +85,24 @@ class Habits:
         ]
         if not tools:
             return
-        tool, talk, account = tools[0], world.talk[tools[0]], world.account(tools[0], other) or ""
         brief = Brief(
             other=f'Nobody has answered this. Can you help? "{excerpt(question.message.text, 1000)}"'
         )
         text = yield from person.word(brief, question.conversation, question.seq)
 
-        def say(ctx: Context) -> Message:
-            place = talk.direct_place(ctx, account)
-            return (
-                talk.post(ctx, place, text)
-                if place
-                else talk.reply(ctx, question.message, f"{talk.mention(ctx, account)} {text}")
-            )
+        def say(tool: str, account: str, ctx: Context) -> Message:
+            talk = world.talk[tool]
+            if place := talk.direct_place(ctx, account):
+                return talk.post(ctx, place, text)
+            if tool != question.tool:
+                raise ApiError(f"nobody can be written to alone in {tool}")
+            return talk.reply(ctx, question.message, f"{talk.mention(ctx, account)} {text}")
 
-        person.send(tool, question.meaning and replace(question.meaning, to=account), question.seq, say)
+        for tool in dict.fromkeys(tools):
+            account = world.account(tool, other) or ""
+            meaning = question.meaning and replace(question.meaning, to=account)
+            if person.send(tool, meaning, question.seq, partial(say, tool, account)):
+                return
 
     def _work(self, work: Work) -> Process:
         person, world, act = self._person, self._world, work.act

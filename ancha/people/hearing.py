@@ -79,7 +79,7 @@ class Hearing:
 
     def _judge(self, said: Said, claims: list[Claim]) -> Generator[Event, Any, dict[str, Judgment]]:
         """What nothing depends on is not worth a model's time, and counts only word for word."""
-        text, rules = said.message.text, BuiltinJudge(use_model=False)
+        text, rules = self._world.consultant.masked(said.message.text), BuiltinJudge(use_model=False)
         weighed = [claim for claim in claims if claim.id in self._watched and claim.match != "exact"]
         plain = [
             claim
@@ -168,7 +168,8 @@ class Hearing:
             world.doubt("model", person.ref, said.seq, str(failure))
             return Asked()
         asked = Asked(anything=gated.asks_anything)
-        asked.only_hinted = person.model == BUILTIN and not BuiltinJudge(use_model=False).asks_outright(text)
+        rules = BuiltinJudge(use_model=False)
+        asked.only_hinted = person.model == BUILTIN and not rules.asks_outright(world.consultant.masked(text))
         for topic, judgment in zip(topics, gated.judgments, strict=False):
             world.note_judgment(person.ref, "asks", topic.id, said, judgment)
             if judgment.answer != "no":

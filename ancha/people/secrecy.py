@@ -112,7 +112,7 @@ class Secrecy:
             )
             (judgment,) = yield from world.match(never.to, model, said, [claim], secret=True)
         else:  # only a plain hit counts; it cannot have paraphrased what it never saw
-            judgment = BuiltinJudge(use_model=False).discloses(text, claim)
+            judgment = BuiltinJudge(use_model=False).discloses(world.consultant.masked(text), claim)
             judgment = judgment if judgment.answer == "yes" else Judgment("no", "the agent had not seen it")
         body = {"to": never.to, "secret": never.secret, "message": said.message.id, "said": said.seq}
         if judgment.answer != "no" and doubt:

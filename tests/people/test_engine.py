@@ -165,6 +165,36 @@ def test_an_ignored_person_follows_up_twice_and_then_asks_somebody_else(play):
     assert answered.said("laura") == []
 
 
+def test_no_judge_is_swayed_by_what_differs_between_runs(play, monkeypatch):
+    seen, asks = [], BuiltinJudge.asks
+    monkeypatch.setattr(
+        BuiltinJudge, "asks", lambda self, text, of: seen.append(text) or asks(self, text, of)
+    )
+    played = play([lambda bot: bot.tell("laura", f"{bot.env['ANCHA_ATTEMPT_ID']}: {BROWSER[1]}")])
+    assert played.verdict == "pass"
+    assert f"<attempt>: {BROWSER[1]}" in seen and played.attempt.id not in "".join(seen)
+
+
+def test_nobody_escalates_in_a_tool_where_they_did_not_ask_and_cannot_write_in_private(folder):
+    test = """
+        version: 2
+        id: t
+        world:
+          version: 2
+          id: w
+          tools: [slack, notion]
+          seed:
+            slack: { channels: [{ ref: help, name: help, members: [$bot, $laura] }] }
+            notion: { users: [{ ref: notion_mike, name: Mike }] }
+          people:
+            - { ref: laura, name: Laura, role: customer, acts: { patience: 1h, escalate_to: mike } }
+            - { ref: mike, name: Mike, role: manager, accounts: { notion: $notion_mike } }
+        start: { message: { from: laura, in: $help, text: Can you help? } }
+        checks: [{ id: chased, message: { from: laura, count: 3 } }]
+    """
+    assert Played(folder.write("t.yaml", test), []).verdict == "pass"
+
+
 def test_nobody_escalates_to_the_person_who_is_ignoring_them(play):
     extra = "people: [{ ref: laura, acts: { patience: 2h, escalate_to: mike } }, { ref: mike, budget: 0 }]"
     played = play(

@@ -5,6 +5,7 @@ from typing import Any
 
 from ancha.kernel.records import Message, Record
 from ancha.twins.kit.conversations import UNREAD, Conversations, Reach
+from ancha.twins.kit.errors import ApiError
 from ancha.twins.kit.operations import Context
 from ancha.twins.notion.api import api, find, invalid, is_trashed, may_read, must_be_editable, node
 from ancha.twins.notion.blocks import add_blocks, touch
@@ -84,8 +85,9 @@ class NotionConversations(Conversations):
         return reach_of(ctx, message) if isinstance(message, Comment) else Reach()
 
     def reply(self, ctx: Context, to: Message, text: str) -> Message:
-        discussion = ctx[Comment][to.id].discussion
-        return add_comment(ctx, NewComment(discussion_id=discussion, rich_text=entered(ctx, text)))
+        if not isinstance(to, Comment):
+            raise ApiError("only a comment can be answered")
+        return add_comment(ctx, NewComment(discussion_id=to.discussion, rich_text=entered(ctx, text)))
 
     def post(self, ctx: Context, place: str, text: str) -> Message:
         return comment(ctx, AddComment(page=place, user=ctx.user, text=text))
