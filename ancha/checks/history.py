@@ -48,9 +48,8 @@ class History:
         self.pending: dict[str, str] = {}  # what a default time limit cut short, and the remedy
         # Since the agent's last write: the jobs in which something merely ran out, and what they changed.
         self.ran_out: set[int | None] = set()
-        self.own: set[int | None] = (
-            set()
-        )  # the agent's writes, the jobs that they set, and what those changed
+        # The agent's writes, the jobs that they set, and what those changed.
+        self.own: set[int | None] = set()
         self._remarks: dict[str, None] = {}
         self.cost_usd = 0.0
         self.agent_model = ModelUse()
