@@ -82,6 +82,15 @@ class LiveWorld:
         self._listeners[name] = Listener(context)
         return self._listeners[name]
 
+    def _listen_apart(self, name: str, names: tuple[str, ...], marks: Mapping[str, str]) -> Listener:
+        """A replay's `marks` hold the recorded addresses, and one address cannot stand for two things."""
+        taken = []
+        while (listener := self.listen(name, names=names)).origin.partition("//")[2] in marks:
+            taken.append(listener)
+        for other in taken:
+            other.close()
+        return listener
+
     async def serve(self, listener: Listener, handler: Handler, instant: Instant | None = None) -> None:
         await listener.serve(handler, partial(self.kernel.clock.hold, "a request"), self._commit, instant)
 
@@ -102,7 +111,7 @@ class LiveWorld:
         for key in self.test.world.seeds:
             if (tool := find_tool(key)).tls:
                 self.trust({})
-            listener = self.listen(key, names=("127.0.0.1", "localhost") if tool.tls else ())
+            listener = self._listen_apart(key, ("127.0.0.1", "localhost") if tool.tls else (), marks or {})
             self.twins[key] = twin = tool.twin(self.kernel, self.blobs, listener.origin)
             twin.peers, twin.secrets = self.twins, secrets
             twin.agent_now_us, listener.decompress = self._agent_now_us, not tool.keeps_encoding
