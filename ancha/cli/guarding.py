@@ -16,7 +16,7 @@ def guarded(load: Callable[[], Callable[[], int | None]], as_json: bool) -> int:
     try:
         command = load()
         gc.freeze()
-        gc.set_threshold(10_000)  # the default spends a tenth of a busy world's time finding nothing
+        gc.set_threshold(10_000, 50)  # the default spends a tenth of a busy world's time finding nothing
         gc.enable()
         return command() or 0
     except AnchaError as error:

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Awaitable, Callable, Container
-from functools import partial
 from heapq import heappop, heappush
 from itertools import count
 from typing import Literal, NamedTuple, TypeVar
@@ -126,7 +125,7 @@ class Clock:
             heappop(timers)
         return timers[0][0] if timers else None
 
-    def step(self, work: Callable[[], T], at_us: int | None = None) -> T:
+    def step(self, work: Callable[..., T], *given: object, at_us: int | None = None) -> T:
         """Run `work` as one step, ahead of the jobs that are due at that time, and then those jobs."""
         if self.stepping:
             raise RuntimeError("a kernel step cannot start inside another")
@@ -137,7 +136,7 @@ class Clock:
             while queue and queue[0][:2] <= (at_us, URGENT):  # timers that were cancelled, or new processes
                 env.step()
             env._now = at_us  # SimPy's own way there is an event, which would double a call's cost here
-            result = work()
+            result = work(*given)
             while queue and queue[0][0] <= at_us:
                 env.step()
         finally:
@@ -173,4 +172,4 @@ class Clock:
         return True
 
     def _move(self, to_us: int, reason: str, cause: int) -> None:
-        self.step(partial(self._moved, to_us - self.now, reason, cause), to_us)
+        self.step(self._moved, to_us - self.now, reason, cause, at_us=to_us)

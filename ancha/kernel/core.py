@@ -1,7 +1,6 @@
 """The kernel: one world's clock, tables and log, and the rule that ties them together."""
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
 from typing import Any, TypeVar
 
 from ancha.kernel.blobs import Blobs
@@ -58,7 +57,8 @@ class Kernel:
         Without `flush`, the caller must flush the log before it tells anybody the result.
         """
         try:
-            step, result = self.clock.step(partial(self.transact, kind, actor, cause, body, work))
+            done: tuple[Step, T] = self.clock.step(self.transact, kind, actor, cause, body, work)
+            step, result = done
             if step.changes:
                 self.clock.advance(WRITE_US, "write", step.seq)
             return result

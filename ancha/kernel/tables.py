@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, insort
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import repeat
 from typing import Any, Generic, TypeVar
 
 from ancha.kernel.records import Record
@@ -92,9 +93,6 @@ class Table(Generic[R]):
 
 
 def _keys(record: Record) -> tuple[Hashable, ...]:
+    keys = (None,) + record.index_keys()  # noqa: RUF005  (unpacking builds a list first)
     names = record.names()
-    return (
-        (None, *record.index_keys(), *(("$", name) for name in names))
-        if names
-        else (None, *record.index_keys())
-    )
+    return keys + tuple(zip(repeat("$"), names)) if names else keys

@@ -62,8 +62,8 @@ class Turn:
 
     def owed_us(self) -> int:
         self._count()
-        step_us = SECOND if self._failing else STEP_US
-        return max(0, int(self._owed_s * self._scale * SECOND) // step_us) * step_us
+        owed_us, step_us = self._owed_s * self._scale * SECOND, SECOND if self._failing else STEP_US
+        return 0 if owed_us < step_us else int(owed_us) // step_us * step_us
 
     def _count(self) -> None:
         if self._hold:

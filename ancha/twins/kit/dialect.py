@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from ancha.spec.times import SECOND
 from ancha.twins.kit.errors import ApiError, Failure, Trouble
 from ancha.twins.kit.twin import Call, Twin
-from ancha.twins.kit.wire import Reply, json_reply
+from ancha.twins.kit.wire import Reply, encode_json, json_reply
 
 # The status, the vendor's code and its message, in which `{detail}` stands for what the kit found.
 Errors = Mapping[Trouble | Failure, tuple[int, str, str]]
@@ -54,7 +54,7 @@ class JsonTwin(Twin):
         return reply
 
     def render(self, result: Any) -> Reply:
-        return Reply(b"", 204) if result is None else json_reply(result)
+        return Reply(b"", 204) if result is None else Reply(encode_json(result))
 
     def render_error(self, error: ApiError) -> Reply:
         return json_reply(self.error_body(error), error.status)

@@ -122,7 +122,11 @@ class Direct(asyncio.Protocol):
 
     def on_message_complete(self) -> None:
         self._whole += 1
-        self._keeps_alive = self._parser.should_keep_alive() and self._parser.get_http_version() == "1.1"
+        parser = self._parser  # an older version is kept alive only if it asks, and then would need telling
+        is_asked = "Connection" in self._headers
+        self._keeps_alive = parser.should_keep_alive() and (
+            not is_asked or parser.get_http_version() == "1.1"
+        )
 
     def data_received(self, data: bytes) -> None:
         self._raw += data

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 R = TypeVar("R", bound=Resource)
 
 
+_SHORT_IDS = (Customer, Product)
 _ON_WAKING: dict[type[Timed], Callable[[Context, Any], object]] = {}
 
 
@@ -34,7 +35,7 @@ def wakes(kind: type[Timed]) -> Callable[[F], F]:
 def fresh(ctx: Context, kind: type[R], **fields: Any) -> R:
     """A record that is not stored yet."""
     step = ctx.step
-    id = f"{kind.prefix}_{new_id(step, kind.kind, 14 if kind in (Customer, Product) else 24)}"
+    id = f"{kind.prefix}_{new_id(step, kind.kind, 14 if kind in _SHORT_IDS else 24)}"
     fields["id"], fields["at_us"], fields["by_agent"] = id, step.now, step.actor == AGENT
     return kind(**fields)
 

@@ -198,8 +198,9 @@ def create_payment(ctx: Context, args: Create) -> Payment | Reply:
         description=args.description or None,
         statement_descriptor_suffix=args.statement_descriptor_suffix or None,
         metadata=merged({}, args.metadata),
-        **_terms(ctx, args),
     )
+    if terms := _terms(ctx, args):
+        payment = replace(payment, **terms)
     payment = save(ctx, _vetted(ctx, payment), "payment_intent.created")
     return _confirm(ctx, payment) if args.confirm else payment
 

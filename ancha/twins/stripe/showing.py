@@ -63,7 +63,7 @@ def view(ctx: Context, record: Resource) -> Json:
 
 def show(ctx: Context, result: Resource | Page | Json | Reply, expand: Sequence[str]) -> object:
     if isinstance(result, Resource):
-        result = view(ctx, result)
+        result = _VIEWS[type(result)](ctx, result)
     elif isinstance(result, Page):
         found = result.records
         encoded = None if expand or not found else _ENCODED.get(type(found[0]))

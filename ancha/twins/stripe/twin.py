@@ -128,8 +128,7 @@ class StripeTwin(JsonTwin):
         return method == "GET" or op == "invoice.create_preview"
 
     def _attempt(self, call: Call, step: Step) -> Reply:
-        key = call.args.get(KEY)
-        if call.user and isinstance(key, str):
+        if call.user and isinstance(key := call.args.get(KEY), str):
             reply = once(key, call, step, partial(JsonTwin._attempt, self, call, step))
         else:
             reply = JsonTwin._attempt(self, call, step)

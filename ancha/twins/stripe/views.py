@@ -45,11 +45,17 @@ _BILLING = {"address": ADDRESS} | nulls("email name phone tax_id")
 _CUSTOMER = nulls("customer_account default_source discount shipping test_clock")
 _INVOICE_SETTINGS = nulls("custom_fields footer rendering_options")
 _PAYMENT = nulls(
+    "id object created livemode metadata amount currency status amount_capturable amount_received customer "
+    "description payment_method latest_charge last_payment_error canceled_at cancellation_reason "
+    "capture_method client_secret receipt_email setup_future_usage statement_descriptor_suffix "
     "allowed_payment_method_types application application_fee_amount automatic_payment_methods "
     "customer_account excluded_payment_method_types managed_payments next_action on_behalf_of "
     "payment_method_configuration_details processing review shipping source statement_descriptor "
     "transfer_data transfer_group"
 ) | {
+    "object": "payment_intent",
+    "livemode": False,
+    "amount_capturable": 0,
     "amount_details": {"tip": {}},
     "confirmation_method": "automatic",
     "payment_method_options": {},
@@ -147,27 +153,23 @@ def card_error(decline: str, charge: str | None) -> Json:
 
 
 def payment(ctx: Context, one: Payment) -> Json:
-    return {
-        **head(one, "payment_intent"),
-        "amount": one.amount,
-        "currency": one.currency,
-        "status": one.status,
-        "amount_capturable": one.amount if one.status == "requires_capture" else 0,
-        "amount_received": one.amount_received,
-        "customer": one.customer,
-        "description": one.description,
-        "payment_method": one.payment_method,
-        "latest_charge": one.latest_charge,
-        "last_payment_error": one.declined and card_error(one.declined, one.latest_charge),
-        "canceled_at": seconds(one.canceled_us),
-        "cancellation_reason": one.cancellation_reason,
-        "capture_method": one.capture_method,
-        "client_secret": f"{one.id}_secret_{one.id[:2:-1]}",
-        "receipt_email": one.receipt_email,
-        "setup_future_usage": one.setup_future_usage,
-        "statement_descriptor_suffix": one.statement_descriptor_suffix,
-        **_PAYMENT,
-    }
+    """Filling in a copy that has every key takes half the time of building it."""
+    shown = _PAYMENT.copy()
+    shown["id"], shown["created"], shown["metadata"] = one.id, one.at_us // SECOND, one.metadata
+    shown["amount"], shown["currency"], shown["status"] = one.amount, one.currency, one.status
+    shown["customer"], shown["description"] = one.customer, one.description
+    shown["payment_method"], shown["latest_charge"] = one.payment_method, one.latest_charge
+    shown["amount_received"], shown["capture_method"] = one.amount_received, one.capture_method
+    shown["client_secret"] = f"{one.id}_secret_{one.id[:2:-1]}"
+    shown["receipt_email"], shown["setup_future_usage"] = one.receipt_email, one.setup_future_usage
+    shown["statement_descriptor_suffix"] = one.statement_descriptor_suffix
+    if one.status == "requires_capture":
+        shown["amount_capturable"] = one.amount
+    if one.declined:
+        shown["last_payment_error"] = card_error(one.declined, one.latest_charge)
+    if one.canceled_us is not None:
+        shown["canceled_at"], shown["cancellation_reason"] = seconds(one.canceled_us), one.cancellation_reason
+    return shown
 
 
 def charge(ctx: Context, one: Charge) -> Json:
