@@ -102,6 +102,10 @@ def find_holds(db: AttemptDatabase, history: History, holds: Holds) -> Finding:
     why, evidence = describe(db, history, holds.predicate)
     if truth == "maybe":
         return Finding("unknown", f"{why}; {_remedy(history)}", evidence)
+    kept = [moment.truth for moment in moments if moment.order not in history.ran_out]
+    if truth != (kept[-1] if kept else "no"):
+        remedy = "check the record by itself, or give the test a shorter `deadline`"
+        return Finding("unknown", f"it turned only when something ran out by itself; {remedy}", evidence)
     # What must not be there, and is, was seen: no doubt can excuse it.
     is_negated = isinstance(holds.predicate, Combined) and holds.predicate.how == "not"
     why = why or ("it holds" if truth == "yes" else "it does not hold")

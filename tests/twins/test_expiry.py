@@ -86,3 +86,14 @@ def test_mail_that_arrives_has_not_run_out(folder):
     folder.write("ancha/worlds/acme.yaml", world_text(["lob", "slack"]))
     folder.write("ancha/tests/post.yaml", LETTER)
     folder.text("run", "--agent", folder.agent(POSTER), "--input", "command", code=0)
+
+
+@pytest.mark.parametrize(("agent", "code"), [(AGENT, 3), ("pass", 1)])
+def test_a_predicate_that_turns_only_as_a_lock_runs_out_is_no_failure(folder, agent, code):
+    selector = "clerk.user: { ref: $clerk_old_desk, locked: true }"
+    folder.write("ancha/worlds/acme.yaml", world_text(["clerk", "stripe"]))
+    folder.write(
+        "ancha/tests/lock.yaml", TEST.replace(selector, f"all: [{{ {selector} }}]") + "    deadline: 30d\n"
+    )
+    said = folder.text("run", "--agent", folder.agent(agent), code=code)
+    assert ("it turned only when something ran out" in said) == (code == 3)
