@@ -74,9 +74,10 @@ def started(marks, count):
 def is_clean(cluster):
     living = [worker for worker in cluster.workers if worker.poll() is None]
     folders = [cluster.folder / f"worker-{cluster.workers.index(worker)}" for worker in living]
-    return not any(psutil.Process(worker.pid).children() for worker in living) and not any(
-        list(folder.rglob("ancha-*")) for folder in folders
-    )
+    # Workers are removing these folders meanwhile, which os.walk allows for and Path.rglob does not.
+    names = (name for folder in folders for _, inner, files in os.walk(folder) for name in inner + files)
+    busy = any(psutil.Process(worker.pid).children() for worker in living)
+    return not busy and not any(name.startswith("ancha-") for name in names)
 
 
 def test_a_killed_worker_loses_and_duplicates_nothing_and_the_digests_are_a_local_run_s(
