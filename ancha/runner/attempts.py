@@ -178,7 +178,7 @@ class Attempts:
         if (recorded / AGENT_LOG).is_file():
             shutil.copyfile(recorded / AGENT_LOG, folder / AGENT_LOG)
         desk = Desk(stage)
-        stage.world.post.subscription = recording.subscription
+        stage.world.courier.subscription = recording.subscription
         stage.world.named = next(read_log(recorded / LOG)).body.get("named", False)
         await stage.open(recording.marks, self.plan.people)
         await self._feed(stage, desk, recorded / LOG)

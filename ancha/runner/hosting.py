@@ -5,10 +5,10 @@ from typing import Any
 
 from ancha.runner.agent import Agent
 from ancha.runner.attempts import Attempts
+from ancha.runner.courier import Letter
 from ancha.runner.inputs.base import InputMode
 from ancha.runner.inquiry import Inquiry
 from ancha.runner.plan import Job, Plan
-from ancha.runner.post import Letter
 from ancha.runner.results import Attempt
 from ancha.runner.serving import SteeredStage
 from ancha.runner.stage import Stage
@@ -24,8 +24,8 @@ class Hosted(Steering):
         super().__init__(stage, inquiry, job, stage.world.env | own | {"ANCHA_TASK": stage.world.test.brief})
         self.is_started = False
         self._mode, self._letters = mode, list[Letter]()
-        self._aside = stage.world.post.receive, stage.waiting, stage.never_woken
-        stage.world.post.receive, stage.never_woken = self._letters.append, False
+        self._aside = stage.world.courier.receive, stage.waiting, stage.never_woken
+        stage.world.courier.receive, stage.never_woken = self._letters.append, False
         stage.waiting = Waiting(stage.turn, stage.real_s)
 
     async def lend(self) -> dict[str, str]:
@@ -36,7 +36,7 @@ class Hosted(Steering):
 
     def take_up_mode(self) -> None:
         self.is_started = True
-        self.world.post.receive, self.stage.waiting, self.stage.never_woken = self._aside
+        self.world.courier.receive, self.stage.waiting, self.stage.never_woken = self._aside
 
     async def start_late(self, agent: Agent) -> None:
         """The agent gets the events that it has missed."""
@@ -48,7 +48,7 @@ class Hosted(Steering):
             await mode.prepare()
             if stage.ending is None:
                 for letter in self._letters:
-                    self.world.post.receive(letter)
+                    self.world.courier.receive(letter)
                 mode.begin()
 
     async def play_out(self) -> None:

@@ -116,7 +116,7 @@ class Inquiry(Marker):
         if (world.folder / "blobs").is_dir():
             shutil.copytree(world.folder / "blobs", folder / "blobs")
         second = LiveWorld(test, world.seed, job.seed, folder, world.redact)
-        second.post.subscription, second.named = world.post.subscription, world.named
+        second.courier.subscription, second.named = world.courier.subscription, world.named
         stage = Stage(second)
         try:
             desk = Desk(stage)

@@ -44,7 +44,7 @@ class Living:
         self.api_faults = ApiFaults(rules.api_faults, kernel, self.milestones)
         self._delivery_faults = DeliveryFaults(rules.delivery_faults, kernel, self.milestones)
         if rules.delivery_faults:
-            world.post.carry = self._delivery_faults.carry
+            world.courier.carry = self._delivery_faults.carry
         if self._test.world.is_alive:
             Integrations(kernel, world.twins, rules.integrations)
         kernel.watchers.append(self._committed)

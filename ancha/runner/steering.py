@@ -13,8 +13,8 @@ from msgspec import Struct
 from ancha.checks.outcomes import Outcome, Verdict
 from ancha.runner.inquiry import Inquiry
 from ancha.runner.plan import Job
-from ancha.runner.posting import post
 from ancha.runner.serving import SteeredStage
+from ancha.runner.steered_message import post
 from ancha.runner.turn import STEP_US
 from ancha.spec.asking import Asking
 from ancha.spec.checks import Check, Sql, Within

@@ -13,7 +13,7 @@ from ancha.kernel.digest import Masker, new_secret
 from ancha.kernel.events import AGENT, WORLD, Start
 from ancha.kernel.log import LOG, Log
 from ancha.kernel.seed import Seed
-from ancha.runner.post import Post
+from ancha.runner.courier import Courier
 from ancha.runner.secrets import Redactor
 from ancha.spec.model import Test
 from ancha.twins.kit.direct import Instant
@@ -59,7 +59,7 @@ class LiveWorld:
         self.redact = redact or Redactor()
         self.door = Door()
         self.cause = 0  # the `seq` that the agent's calls answer
-        self.post = Post()
+        self.courier = Courier()
         # Takes the place of `Twin.perform` in a world whose calls may fail.
         self.failing: Callable[[Twin, Call], Awaitable[Reply]] | None = None
         self.env: dict[str, str] = {}
@@ -116,7 +116,7 @@ class LiveWorld:
             twin.peers, twin.secrets = self.twins, secrets
             twin.agent_now_us, listener.decompress = self._agent_now_us, not tool.keeps_encoding
             twin.use_names(self.named)
-            twin.subscribed = self.post.subscription is not None
+            twin.subscribed = self.courier.subscription is not None
             self.env |= twin.connect()
             self.env |= {alias: self.env[name] for alias, name in tool.aliases.items()}
             if "/mcp" in twin.tool.fronts:
@@ -130,12 +130,12 @@ class LiveWorld:
             test=self.test.id,
             seed=self.number,
             seed_digest=self.seed.digest,
-            subscription=self.post.subscription,
+            subscription=self.courier.subscription,
             marks=self.marks,
             named=self.named,
         )
-        if self.post.subscription:
-            self.kernel.watchers.append(self.post.committed)
+        if self.courier.subscription:
+            self.kernel.watchers.append(self.courier.committed)
         self.kernel.note("start", WORLD, None, start)
 
     async def close(self) -> None:

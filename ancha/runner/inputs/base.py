@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from ancha.kernel.events import AGENT, DISMISS, WORLD, Subscription
+from ancha.runner.courier import Letter
 from ancha.runner.desk import Desk
 from ancha.runner.idle import Patience
-from ancha.runner.post import Letter
 from ancha.runner.processes import Running
 from ancha.runner.rooms import Room
 from ancha.runner.stage import Stage
@@ -49,7 +49,7 @@ class InputMode(ABC):
             await running.stop()
 
     def subscribe(self, subscription: Subscription, receive: Callable[[Letter], None]) -> None:
-        self.world.post.subscription, self.world.post.receive = subscription, receive
+        self.world.courier.subscription, self.world.courier.receive = subscription, receive
         self.desk.takes_events = True
 
     def launch(self, extra: Mapping[str, str]) -> Running:

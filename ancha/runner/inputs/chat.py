@@ -10,10 +10,10 @@ import msgspec
 from ancha.kernel.events import AGENT
 from ancha.kernel.records import Message
 from ancha.kernel.step import Step
+from ancha.runner.courier import Letter
 from ancha.runner.inputs.base import Setting
 from ancha.runner.inputs.servers import ServerMode
 from ancha.runner.inputs.turns import TurnMode
-from ancha.runner.post import Letter
 from ancha.runner.world import LiveWorld
 from ancha.twins.kit.errors import ApiError
 from ancha.twins.kit.operations import Context

@@ -12,10 +12,10 @@ import aiohttp
 from ancha.kernel.clock import Hold
 from ancha.kernel.digest import new_secret
 from ancha.kernel.events import WORLD
+from ancha.runner.courier import Letter
 from ancha.runner.idle import Idle
 from ancha.runner.inputs.base import Setting
 from ancha.runner.inputs.servers import ServerMode
-from ancha.runner.post import Letter
 from ancha.runner.world import ENDED
 from ancha.twins.kit.webhooks import Webhook
 from ancha.twins.kit.wire import JSON, Malformed, Reply, Request, encode_json, parse_form

@@ -49,7 +49,7 @@ async def feed(stage: Stage, desk: Desk, events: Iterable[Event]) -> None:
 
             post_reply(stage.world, event.body, cause)
         elif event.kind == "post":
-            from ancha.runner.posting import post
+            from ancha.runner.steered_message import post
 
             post(stage.world, event.body)
         elif event.kind == "clock":
@@ -60,4 +60,4 @@ async def feed(stage: Stage, desk: Desk, events: Iterable[Event]) -> None:
             kernel.note(event.kind, event.actor, cause, event.body)
             if event.kind in ("turn", "exit"):  # whether a job has merely run out depends on these
                 stage.turn.running = event.kind == "turn"
-                stage.agent_is_gone = event.kind == "exit" and stage.world.post.subscription is None
+                stage.agent_is_gone = event.kind == "exit" and stage.world.courier.subscription is None

@@ -4,8 +4,8 @@ from abc import abstractmethod
 from collections import deque
 
 from ancha.kernel.clock import Hold
+from ancha.runner.courier import Letter
 from ancha.runner.inputs.base import InputMode, Setting
-from ancha.runner.post import Letter
 from ancha.spec.rules import NOTIFIERS
 from ancha.twins.kit.webhooks import Webhook
 from ancha.twins.kit.wire import encode_json

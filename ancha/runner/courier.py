@@ -17,7 +17,7 @@ class Letter(NamedTuple):
     by_agent: bool = False
 
 
-class Post:
+class Courier:
     def __init__(self) -> None:
         self.subscription: Subscription = None
         self.receive: Callable[[Letter], None] = lambda letter: None
