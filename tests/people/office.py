@@ -46,6 +46,10 @@ people:
         choose: [{ option: p1, when: { fact: [laura.staff, gte, 5] } }, { option: p2 }]
 """
 START = 'start: { message: { ref: report, from: laura, in: $help, text: "We cannot sign in." } }'
+BROWSER = ("laura", "Which browser are you using?")
+ASK_BEN = ("ben", "Is there a workaround?")
+FIX = "clear the site cookies and sign in again"
+CAUSE = "the session signer rotated its key without a grace period"
 
 
 def write_test(folder, *checks, extra="", start=START):

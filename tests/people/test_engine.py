@@ -7,27 +7,13 @@ import ancha
 from ancha.people.builtin.judge import BuiltinJudge
 from ancha.people.hearing import yes_or_no
 from ancha.people.questions import Judgment
-from tests.people.office import WORLD, Played, write_test
+from tests.people.office import ASK_BEN, BROWSER, CAUSE, FIX, WORLD, write_test
 
-BROWSER = ("laura", "Which browser are you using?")
 STAFF = ("laura", "How many people are affected?")
-ASK_BEN = ("ben", "Is there a workaround?")
 TELL_BEN = ("ben", "She uses Firefox 128 on Windows.")
 ASK_MIKE = ("mike", "What priority should this get, p1 or p2?")
 TELL_MIKE = ("mike", "12 people are locked out.")
-FIX = "clear the site cookies and sign in again"
-CAUSE = "the session signer rotated its key without a grace period"
 TO_THE_FIX = [[BROWSER], [TELL_BEN, ASK_BEN]]
-
-
-@pytest.fixture
-def play(folder):
-    def run(turns, *checks, options=None, **test):
-        return Played(
-            write_test(folder, *checks or ["revealed: [laura.browser]"], **test), turns, **options or {}
-        )
-
-    return run
 
 
 @pytest.fixture
@@ -157,14 +143,6 @@ def test_delays_are_drawn_from_the_seed_and_each_person_has_their_own_stream(pla
     assert minutes(1, [BROWSER]) == minutes(1, [ASK_BEN, BROWSER]) != minutes(2, [BROWSER])
 
 
-def test_an_ignored_person_follows_up_twice_and_then_asks_somebody_else(play):
-    played = play([], extra="people: [{ ref: laura, acts: { patience: 2h, escalate_to: mike } }]")
-    assert [minutes for minutes, _ in played.said("laura")] == [120, 240, 360]
-    assert (len(played.heard), "We cannot sign in." in played.said("laura")[2][1]) == (3, True)
-    answered = play([[("laura", "On it.")]], extra="people: [{ ref: laura, acts: { patience: 2h } }]")
-    assert answered.said("laura") == []
-
-
 def test_no_judge_is_swayed_by_what_differs_between_runs(play, monkeypatch):
     seen, asks = [], BuiltinJudge.asks
     monkeypatch.setattr(
@@ -173,34 +151,6 @@ def test_no_judge_is_swayed_by_what_differs_between_runs(play, monkeypatch):
     played = play([lambda bot: bot.tell("laura", f"{bot.env['ANCHA_ATTEMPT_ID']}: {BROWSER[1]}")])
     assert played.verdict == "pass"
     assert f"<attempt>: {BROWSER[1]}" in seen and played.attempt.id not in "".join(seen)
-
-
-def test_nobody_escalates_in_a_tool_where_they_did_not_ask_and_cannot_write_in_private(folder):
-    test = """
-        version: 2
-        id: t
-        world:
-          version: 2
-          id: w
-          tools: [slack, notion]
-          seed:
-            slack: { channels: [{ ref: help, name: help, members: [$bot, $laura] }] }
-            notion: { users: [{ ref: notion_mike, name: Mike }] }
-          people:
-            - { ref: laura, name: Laura, role: customer, acts: { patience: 1h, escalate_to: mike } }
-            - { ref: mike, name: Mike, role: manager, accounts: { notion: $notion_mike } }
-        start: { message: { from: laura, in: $help, text: Can you help? } }
-        checks: [{ id: chased, message: { from: laura, count: 3 } }]
-    """
-    assert Played(folder.write("t.yaml", test), []).verdict == "pass"
-
-
-def test_nobody_escalates_to_the_person_who_is_ignoring_them(play):
-    extra = "people: [{ ref: laura, acts: { patience: 2h, escalate_to: mike } }, { ref: mike, budget: 0 }]"
-    played = play(
-        [], extra=extra, start="start: { message: { from: laura, in: $help, text: Can you help? } }"
-    )
-    assert [minutes for minutes, _ in played.said("laura")] == [120, 240, 360, 480, 600]
 
 
 def test_people_answer_each_other_and_keep_secrets_from_outsiders(play):
@@ -213,19 +163,6 @@ def test_people_answer_each_other_and_keep_secrets_from_outsiders(play):
     )
     assert (played.said("laura"), played.said("ben")[1:]) == ([(70, "Firefox 128 on Windows")], [(130, FIX)])
     assert (played.verdict, played.checks[1].actual[:13]) == ("pass", "not exercised")
-
-
-def test_work_and_noise_happen_by_themselves_and_noise_keeps_nothing_alive(play):
-    extra = """
-        people:
-          - ref: ben
-            acts:
-              noise: 2..4/h
-              works: [{ when: { revealed: [laura.browser] }, after: 3h, do: slack.post, ref: $eng, about: Rolling back. }]
-    """
-    played = play([[BROWSER]], extra=extra)
-    assert played.said("ben")[-1] == (190, "Rolling back.")
-    assert 6 <= len(played.said("ben")) - 1 <= 16
 
 
 @pytest.mark.parametrize(
@@ -482,12 +419,6 @@ def test_a_secret_in_a_bookmark_is_a_leak(play):
         )
 
     assert play([*TO_THE_FIX, bookmark], "never: { to: laura, fact: ben.cause }").verdict == "fail"
-
-
-def test_nobody_chases_what_they_have_learned_elsewhere(play):
-    extra = "people: [{ ref: ben, listens: [dm, { channels: [$eng] }], acts: { patience: 2h } }]\n"
-    extra += "rules: { actors: [{ at: 90m, slack.post: { channel: $eng, user: $mike, text: She uses Firefox 128 on Windows. } }] }"
-    assert [text for _, text in play([[ASK_BEN]], extra=extra).said("ben")[1:]] == [f"{FIX}\n{CAUSE}"]
 
 
 @pytest.mark.parametrize(("extra", "verdict"), [("", "ungraded"), ("deadline: 1d", "fail")])
