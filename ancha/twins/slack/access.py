@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from ancha.kernel.records import Message as Said
 from ancha.spec.times import MINUTE
+from ancha.twins.kit.caches import remembered
 from ancha.twins.kit.conversations import Reach
 from ancha.twins.kit.errors import ApiError
 from ancha.twins.kit.operations import Context
@@ -92,6 +93,24 @@ def read_state(ctx: Context, channel: Channel) -> ReadState:
     return found or ReadState(id="", channel=channel.id, user=ctx.user)
 
 
+def repliers(ctx: Context, root: str) -> dict[str, str]:
+    """Each author of a reply, with the id of their first, in that order.
+
+    Those who were seen there before are counted in the index, so only a newcomer's replies are read.
+    """
+    messages = ctx[Message]
+    seen = remembered(ctx, "repliers", (), dict[str, set[str]]).setdefault(root, set())
+    unread = len(messages.ids(root)) - sum(len(messages.ids((root, author))) for author in seen)
+    for id in reversed(messages.ids(root)):
+        if not unread:
+            break
+        if (author := messages[id].author) not in seen:
+            seen.add(author)
+            unread -= len(messages.ids((root, author)))
+    firsts = sorted((ids[0], author) for author in seen if (ids := messages.ids((root, author))))
+    return {author: id for id, author in firsts}
+
+
 def reach(ctx: Context, message: Said, *, at_channel: bool = True) -> Reach:
     """Without `at_channel`, @channel and @here reach nobody."""
     if isinstance(message, Ephemeral | View):
@@ -110,12 +129,12 @@ def reach(ctx: Context, message: Said, *, at_channel: bool = True) -> Reach:
         group = ctx[Usergroup].get(id)
         named += [id] if group is None else () if group.disabled else group.members
     root = messages.get(message.thread) if message.thread else None
-    thread = [root, *messages.find(root.id)] if root else []
+    firsts = repliers(ctx, root.id) | {root.author: root.id} if root else {}
     return Reach(
         dm=channel.member_set if channel.is_direct else frozenset(),
         mentions=readers(named),
         threads=readers(
-            [*(said.author for said in thread if said.id <= message.id), *_watching(ctx, message)]
+            [*(author for author, id in firsts.items() if id <= message.id), *_watching(ctx, message)]
         ),
     )
 

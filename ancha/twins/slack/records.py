@@ -169,9 +169,10 @@ class Message(base.Message, frozen=True, kw_only=True, dict=True):
 
     def index_keys(self) -> tuple[Hashable, ...]:
         """A channel's id finds its history, a root's its replies, and a file's the messages that share it."""
-        if self.subtype == BROADCAST:
-            return self.place, self.thread, *self.files
-        return self.thread or self.place, *self.files
+        if not self.thread:
+            return self.place, *self.files
+        keys = self.thread, (self.thread, self.author), *self.files
+        return (self.place, *keys) if self.subtype == BROADCAST else keys
 
 
 class Ephemeral(base.Message, frozen=True, kw_only=True):

@@ -10,7 +10,7 @@ from ancha.spec.times import SECOND, to_datetime
 from ancha.twins.kit.operations import Context
 from ancha.twins.kit.wire import encode_json
 from ancha.twins.slack import filetypes
-from ancha.twins.slack.access import can_read, has_scope, read_state, workspace
+from ancha.twins.slack.access import can_read, has_scope, read_state, repliers, workspace
 from ancha.twins.slack.api import Json, to_ts
 from ancha.twins.slack.records import BROADCAST, TOMBSTONE, Channel, File, Message, Pin, Reaction, User
 
@@ -185,7 +185,7 @@ def message(ctx: Context, said: Message, all_metadata: bool = True) -> Json:
     if said.metadata and not all_metadata:
         shown["metadata"] = {"event_type": said.metadata["event_type"]}
     if replies := messages.ids(said.id):
-        users = list(dict.fromkeys(reply.author for reply in messages.pick(replies)))
+        users = list(repliers(ctx, said.id))
         shown |= {
             "thread_ts": said.id,
             "reply_count": len(replies),

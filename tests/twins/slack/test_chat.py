@@ -1,5 +1,10 @@
+from random import Random
+
 import pytest
 
+from ancha.twins.slack import messages
+from ancha.twins.slack.access import repliers
+from ancha.twins.slack.people import say
 from ancha.twins.slack.records import Channel, Ephemeral, Message, Pin, Reaction, ScheduledMessage
 from ancha.twins.slack.shapes import Post
 from tests.twins.slack.workspace import SECOND, START, refusal, section
@@ -246,3 +251,22 @@ def test_messages_of_one_instant_get_their_own_ts_in_order(acme):
         return [acme.twin.api.actions[Post](ctx, action).id for _ in range(3)]
 
     assert acme.act("mike", three) == [f"{START}.00000{n}" for n in range(3)]
+
+
+def test_a_thread_s_repliers_follow_its_posts_and_deletions(acme):
+    chance, table = Random(1), acme.kernel[Message]
+
+    def change(ctx):
+        for _ in range(chance.randrange(4)):  # a deleted reply's id is given again, perhaps to another author
+            if (replies := table.find(acme.question)) and chance.random() < 0.5:
+                messages.remove(ctx, chance.choice(replies))
+            else:
+                author = chance.choice([acme.ben, acme.mike, acme.rachel, acme.bot])
+                say(ctx.as_user(author), acme.support, "Hello", acme.question)
+        return list(repliers(ctx, acme.question).items())
+
+    for _ in range(200):
+        found, firsts = acme.act("ben", change), {}
+        for reply in table.find(acme.question):
+            firsts.setdefault(reply.author, reply.id)
+        assert found == list(firsts.items())
