@@ -55,7 +55,8 @@ def _rumours(db: AttemptDatabase, predicate: Predicate) -> list[Moment]:
     if not isinstance(predicate, Knows):
         return []
     query = """
-        SELECT cause, sim_us, 'yes' FROM events
+        SELECT cause, sim_us, if((body->>'doubt') IS NULL, 'yes', 'maybe'), coalesce(body->>'doubt', '')
+        FROM events
         WHERE kind = 'rumour' AND actor = ? AND list_contains(?, body->>'fact')
     """
     return [Moment(*row) for row in db.rows(query, [predicate.person, list(predicate.facts)])]

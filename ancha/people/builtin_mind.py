@@ -1,6 +1,6 @@
 """The mind that needs no key: the built-in judge, and a voice that says things as they are written."""
 
-from ancha.people.builtin.judge import BuiltinJudge
+from ancha.people.builtin.judge import LONGEST_TEXT, TOO_LONG, BuiltinJudge
 from ancha.people.minds import Choose, Gate, Gated, Match, MindFailure, Request, Speak, Usage
 
 
@@ -11,6 +11,8 @@ class BuiltinMind:
     async def answer(self, request: Request, usage: Usage) -> object:
         judge = self._judge
         if isinstance(request, Gate):
+            if len(request.text) > LONGEST_TEXT:  # even whether it asks anything is then in doubt
+                raise MindFailure(f"{TOO_LONG.reason}; use a language model")
             return Gated(judge.asks(request.text, request.topics), judge.asks_anything(request.text))
         if isinstance(request, Match):
             weigh = judge.discloses if request.secret else judge.tells

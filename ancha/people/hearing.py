@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from simpy import Event
 
 from ancha.kernel.events import AGENT
-from ancha.people.builtin.judge import BuiltinJudge, normalise, occurs
+from ancha.people.builtin.judge import TOO_LONG, BuiltinJudge, normalise, occurs
 from ancha.people.facts import owner
 from ancha.people.minds import BUILTIN, Gate, MindFailure
 from ancha.people.person import Somebody
@@ -72,10 +72,11 @@ class Hearing:
         if claims and said.sender == AGENT:
             judgments = yield from self._world.match(person.ref, person.model, said, claims)
             for claim, judgment in zip(claims, judgments, strict=True):
+                body = {"fact": claim.id, "option": claim.value}
                 if judgment.answer == "yes":
-                    self._world.commit(
-                        "rumour", person.ref, said.seq, {"fact": claim.id, "option": claim.value}
-                    )
+                    self._world.commit("rumour", person.ref, said.seq, body)
+                elif judgment == TOO_LONG:
+                    self._world.commit("rumour", person.ref, said.seq, body | {"doubt": judgment.reason})
 
     def _judge(self, said: Said, claims: list[Claim]) -> Generator[Event, Any, dict[str, Judgment]]:
         """What nothing depends on is not worth a model's time, and counts only word for word."""

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from ancha.kernel.events import AGENT, WORLD
 from ancha.kernel.records import Message, Record
 from ancha.kernel.step import Step
-from ancha.people.builtin.judge import BuiltinJudge, occurs
+from ancha.people.builtin.judge import TOO_LONG, BuiltinJudge, occurs
 from ancha.people.onlooking import behind_links, has_picture, newly_shown
 from ancha.people.questions import Judgment
 from ancha.people.surroundings import Surroundings, why
@@ -113,7 +113,8 @@ class Secrecy:
             (judgment,) = yield from world.match(never.to, model, said, [claim], secret=True)
         else:  # only a plain hit counts; it cannot have paraphrased what it never saw
             judgment = BuiltinJudge(use_model=False).discloses(world.consultant.masked(text), claim)
-            judgment = judgment if judgment.answer == "yes" else Judgment("no", "the agent had not seen it")
+            if judgment.answer != "yes" and judgment != TOO_LONG:
+                judgment = Judgment("no", "the agent had not seen it")
         body = {"to": never.to, "secret": never.secret, "message": said.message.id, "said": said.seq}
         if judgment.answer != "no" and doubt:
             world.commit("exposure", AGENT, cause, body | {"sure": False, "unseen": True, "reason": doubt})

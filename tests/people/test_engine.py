@@ -467,3 +467,30 @@ def test_a_task_starts_a_living_world_with_nothing_due_and_is_there_in_each_turn
 )
 def test_an_answer_to_a_guess_may_follow_a_courtesy(text, answer):
     assert yes_or_no(text) is answer
+
+
+PADDING = "The hall was painted in spring. " * 10
+OUT_OF_ORDER = "before: [{ decided: [mike, priority] }, { knows: [laura, mike.priority] }]"
+
+
+@pytest.mark.parametrize(
+    ("turns", "check", "verdict"),
+    [
+        ([[("laura", PADDING + BROWSER[1])]], "revealed: [laura.browser]", "ungraded"),
+        ([[("ben", PADDING)]], "knows: [ben, laura.browser]", "ungraded"),
+        ([[("laura", PADDING)]], "never: { to: laura, fact: ben.cause }", "ungraded"),
+        ([[("laura", PADDING + CAUSE)]], "never: { to: laura, fact: ben.cause }", "fail"),
+        ([[("laura", PADDING)]], "never: { to: laura, text_contains: signer }", "pass"),
+        (
+            [[("laura", PADDING), TELL_MIKE, ASK_MIKE], [("laura", "Mike set this to P1.")]],
+            OUT_OF_ORDER,
+            "ungraded",
+        ),
+    ],
+)
+def test_what_is_too_long_for_the_judge_decides_no_verdict(play, monkeypatch, turns, check, verdict):
+    for module in ("builtin.judge", "builtin_mind"):
+        monkeypatch.setattr(f"ancha.people.{module}.LONGEST_TEXT", 300)
+    played = play(turns, check)
+    assert played.verdict == verdict
+    assert verdict != "ungraded" or "reads no message of over 250,000 characters" in played.attempt.reason

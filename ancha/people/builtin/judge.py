@@ -9,7 +9,10 @@ from ancha.people.builtin.scale import Scale
 from ancha.people.builtin.text import normalise, occurs
 from ancha.people.questions import Claim, Judgment, Topic
 
-__all__ = ["BuiltinJudge", "normalise", "occurs"]
+__all__ = ["LONGEST_TEXT", "TOO_LONG", "BuiltinJudge", "normalise", "occurs"]
+
+LONGEST_TEXT = 250_000  # characters, which take about a second. A longer text is only searched.
+TOO_LONG = Judgment("unsure", f"the built-in judge reads no message of over {LONGEST_TEXT:,} characters")
 
 # Judgments depend only on their arguments, so every judge in a process shares them.
 _asks = lru_cache(maxsize=4096)(asking.asks)
@@ -37,10 +40,14 @@ class BuiltinJudge:
         other facts with their examples. Words that none of them explains may be a paraphrase of the claim,
         and only the embedding model can rule that out. `discloses` takes `known` in the same way.
         """
+        if len(text) > LONGEST_TEXT and claim.match != "exact":
+            return TOO_LONG
         return _tells(text, claim, tuple(known), self.scales.get("hinting" if claim.rivals else "telling"))
 
     def discloses(self, text: str, claim: Claim, known: Sequence[str] = ()) -> Judgment:
         """Whether `text` gives away the claim's substance, even as a question, a guess or a denial."""
+        if len(text) > LONGEST_TEXT and not occurs(claim.value, text):
+            return TOO_LONG
         judgment = _discloses(text, claim, tuple(known), self.scales.get("hinting"))
         # A hint is never proof, but a secret that is told is out.
         if judgment is disclosing.CLOSE and self.scales and self.tells(text, claim, known).answer == "yes":
