@@ -1,7 +1,7 @@
 """Attio's dialect."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import ClassVar
 
 from ancha.kernel.records import Record
@@ -10,8 +10,6 @@ from ancha.twins.attio import TOOL
 from ancha.twins.attio.api import NOUNS, Json, api, fixed_id
 from ancha.twins.attio.records import List
 from ancha.twins.attio.seed import plant
-from ancha.twins.attio.shapes import AttioSeed
-from ancha.twins.kit.accounts import Member
 from ancha.twins.kit.credentials import basic, bearer
 from ancha.twins.kit.dialect import Errors, JsonTwin
 from ancha.twins.kit.errors import ApiError
@@ -40,15 +38,13 @@ class Hooks(Delivery):
 class AttioTwin(JsonTwin):
     tool = TOOL
     api = api
+    plant = staticmethod(plant)
     delivery = Hooks()
     errors: ClassVar[Errors] = {
         "malformed": (400, "validation_type", "{detail}"),
         "invalid": (400, "validation_type", "{detail}"),
         "rate_limit": (429, "rate_limit_exceeded", "Rate limit exceeded, please try again later"),
     }
-
-    def plant(self, ctx: Context, seed: AttioSeed, cast: Sequence[Member]) -> None:
-        plant(ctx, seed, cast)
 
     def connect(self) -> dict[str, str]:
         return {

@@ -22,8 +22,6 @@ from ancha.twins.better_stack.records import (
     User,
 )
 from ancha.twins.better_stack.seed import plant
-from ancha.twins.better_stack.shapes import BetterStackSeed
-from ancha.twins.kit.accounts import Member
 from ancha.twins.kit.conversations import Reach
 from ancha.twins.kit.credentials import bearer
 from ancha.twins.kit.dialect import Errors, JsonTwin
@@ -78,6 +76,7 @@ class Audience(Readers):
 class BetterStackTwin(JsonTwin):
     tool = TOOL
     api = api
+    plant = staticmethod(plant)
     conversations = Audience()
     delivery = Outgoing()
     errors: ClassVar[Errors] = {
@@ -85,9 +84,6 @@ class BetterStackTwin(JsonTwin):
         "bad_auth": (401, "unauthorized", "Invalid Team API token."),
         "invalid": (422, "invalid", "{detail}"),
     }
-
-    def plant(self, ctx: Context, seed: BetterStackSeed, cast: Sequence[Member]) -> None:
-        plant(ctx, seed, cast)
 
     def plant_rules(self, ctx: Context, rules: Mapping[str, Sequence[Any]]) -> None:
         for rule in rules["outages"]:

@@ -64,7 +64,7 @@ class OfInvitation(Struct):
 
 def _save(ctx: Context, one: Invitation, event: str) -> Json:
     one = ctx.step.put(replace(one, updated_us=ctx.step.now))
-    set_timer(ctx.step, one)
+    set_timer(ctx, one)
     shown = views.invitation(ctx, one)
     if one.organization:
         joiner = {"user_id": ctx.user} if event == "accepted" else {}

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from ancha.kernel.events import WORLD
 from ancha.kernel.step import Step
 from ancha.twins.clerk.records import Invitation, Session, User
+from ancha.twins.kit.operations import Context
 
 Lapsing = User | Invitation | Session
 
@@ -15,14 +16,14 @@ def is_running(record: Lapsing) -> bool:
     return record.locked if isinstance(record, User) else record.status in ("pending", "active")
 
 
-def set_timer(step: Step, record: Lapsing) -> None:
+def set_timer(ctx: Context, record: Lapsing) -> None:
     name = f"clerk/{record.id}"
     if is_running(record) and record.lapses_us:
-        step.schedule(
+        ctx.step.schedule(
             name, record.lapses_us, partial(_lapse, type(record), record.id), actor=WORLD, purpose="expiry"
         )
     else:
-        step.cancel(name)
+        ctx.step.cancel(name)
 
 
 def _lapse(kind: type[Lapsing], id: str, step: Step) -> None:

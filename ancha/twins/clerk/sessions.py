@@ -35,7 +35,7 @@ class OfSession(Struct):
 
 
 def _save(ctx: Context, session: Session, event: str) -> Session:
-    set_timer(ctx.step, ctx.step.put(session))
+    set_timer(ctx, ctx.step.put(session))
     views.tell(ctx, f"session.{event}", session.user, lambda: views.session(ctx, session))
     return session
 

@@ -1,21 +1,17 @@
 """Clerk's dialect."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import ClassVar
 
 from msgspec import Struct
 
-from ancha.kernel.events import WORLD
 from ancha.kernel.records import Record
-from ancha.kernel.step import Step
 from ancha.spec.calls import Part
 from ancha.twins.clerk import TOOL
 from ancha.twins.clerk.api import Json, api
 from ancha.twins.clerk.lapses import is_running, set_timer
 from ancha.twins.clerk.records import Invitation, Membership, Organization, Session, User
 from ancha.twins.clerk.seed import plant
-from ancha.twins.clerk.shapes import ClerkSeed
-from ancha.twins.kit.accounts import Member
 from ancha.twins.kit.credentials import bearer
 from ancha.twins.kit.dialect import Errors, JsonTwin
 from ancha.twins.kit.errors import ApiError
@@ -55,6 +51,7 @@ def each_user(twin: Twin, args: Bulk, path: str) -> list[Part]:
 class ClerkTwin(JsonTwin):
     tool = TOOL
     api = api
+    plant = staticmethod(plant)
     delivery = Svix()
     errors: ClassVar[Errors] = {
         "no_auth": (401, "authorization_header_format_invalid", "Invalid Authorization header format"),
@@ -66,17 +63,10 @@ class ClerkTwin(JsonTwin):
         "rate_limit": (429, "too_many_requests", "Too many requests. Please try again in a bit."),
     }
 
-    def plant(self, ctx: Context, seed: ClerkSeed, cast: Sequence[Member]) -> None:
-        plant(ctx, seed, cast)
-
     def animate(self, nature: Nature) -> None:
-        def set_timers(step: Step) -> None:
-            for record in due:
-                set_timer(step, record)
-
         planted: list[Invitation | Session] = [*self.kernel[Invitation], *self.kernel[Session]]
         if due := [one for one in planted if is_running(one) and one.lapses_us <= nature.deadline_us]:
-            self.kernel.transact("job", WORLD, 0, {"name": "clerk"}, set_timers)
+            self.set_timers(due, set_timer)
 
     def connect(self) -> dict[str, str]:
         return {

@@ -122,7 +122,7 @@ def _with_primary(user: User, address: EmailAddress) -> User:
 
 def _with_lock(ctx: Context, user: User, locked: bool) -> User:
     user = replace(user, locked=locked, lapses_us=ctx.step.now + _LOCK_US if locked else None)
-    set_timer(ctx.step, user)
+    set_timer(ctx, user)
     return user
 
 

@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from http import HTTPStatus
-from typing import Any
+from typing import Any, ClassVar
 
 from ancha.kernel.records import Record
 from ancha.twins.datadog import TOOL, seed
-from ancha.twins.datadog.api import answer, api
+from ancha.twins.datadog.api import api
 from ancha.twins.datadog.shapes import DatadogSeed
 from ancha.twins.datadog.watch import Watch
 from ancha.twins.kit.accounts import Member
+from ancha.twins.kit.dialect import Errors, JsonTwin
 from ancha.twins.kit.errors import ApiError, Failure, Trouble
 from ancha.twins.kit.nature import Nature
 from ancha.twins.kit.operations import Context, NoArguments
 from ancha.twins.kit.showing import Shown, to_staff
-from ancha.twins.kit.twin import Call, Twin
+from ancha.twins.kit.twin import Call
 from ancha.twins.kit.wire import MAX_BODY, Malformed, Reply, Request, encode_json, parse_json
 
 # These take the API key alone. Everything else also takes the application key.
@@ -23,27 +24,20 @@ _INTAKE = {
     *("POST /api/v2/logs", "POST /v1/input", "POST /api/v1/check_run", "POST /api/v1/distribution_points"),
 }
 _READING = ("List", "Get", "Search", "Query", "Aggregate", "Validate")
-_REFUSALS: dict[Trouble, tuple[int, str]] = {
-    "no_auth": (401, "Unauthorized"),
-    "bad_auth": (403, "Forbidden"),
-    "malformed": (400, "Invalid JSON structure: {}"),
-    "too_large": (413, "Payload too large"),
-    "invalid": (400, "API input validation failed: {}"),
-    "unknown": (404, "Not found"),
-    "gap": (400, "Ancha's Datadog twin does not implement {}"),  # the SDKs would retry a 501
-    "broken": (500, "Internal Server Error"),
-}
-_FAILURES: dict[Failure, tuple[int, str]] = {
-    "rate_limit": (429, "Too many requests"),
-    "server_error": (500, "Internal Server Error"),
-    "outage": (503, "Service Unavailable"),
-    "timeout": (504, "Gateway Timeout"),
-}
 
 
-class DatadogTwin(Twin):
+class DatadogTwin(JsonTwin):
     tool = TOOL
     api = api
+    errors: ClassVar[Errors] = {
+        "bad_auth": (403, "", "Forbidden"),
+        "malformed": (400, "", "Invalid JSON structure: {detail}"),
+        "too_large": (413, "", "Payload too large"),
+        "invalid": (400, "", "API input validation failed: {detail}"),
+        "unknown": (404, "", "Not found"),
+        "gap": (400, "", "Ancha's {title} twin does not implement {detail}"),  # the SDKs would retry a 501
+        "rate_limit": (429, "", "Too many requests"),
+    }
 
     def plant(self, ctx: Context, given: DatadogSeed, cast: Sequence[Member]) -> None:
         seed.plant(ctx, given)
@@ -92,24 +86,21 @@ class DatadogTwin(Twin):
     def is_read(self, method: str, op: str | None) -> bool:
         return super().is_read(method, op) or (op or "").rpartition(".")[2].startswith(_READING)
 
-    def refusal(self, trouble: Trouble, call: Call) -> ApiError:
-        status, text = _REFUSALS[trouble]
-        return ApiError(text.format(call.detail), status if call.op else 404)
+    def refusal(self, trouble: Trouble | Failure, call: Call) -> ApiError:
+        """Its errors have no codes, only words."""
+        usual, is_astray = super().refusal(trouble, call), call.op is None and trouble == call.trouble
+        return ApiError(usual.message, 404 if is_astray else usual.status)
 
     def failure(self, failure: Failure, call: Call) -> Reply:
-        status, text = _FAILURES[failure]
-        reply = answer(status, {"errors": [text]})
+        reply = super().failure(failure, call)
         if failure == "rate_limit":
             wait_s, name = call.retry_after_s or 1, (call.op or "api").partition(".")[0]
             limits = {"Limit": 100, "Period": max(wait_s, 10), "Remaining": 0, "Reset": wait_s, "Name": name}
             reply.headers = {f"X-RateLimit-{key}": str(value) for key, value in limits.items()}
         return reply
 
-    def render(self, result: Any) -> Reply:
-        return answer(200, result)
-
-    def render_error(self, error: ApiError) -> Reply:
-        return answer(error.status, {"errors": [error.code]})
+    def error_body(self, error: ApiError) -> object:
+        return {"errors": [error.code]}
 
     def finish(self, request: Request, reply: Reply) -> Reply:
         """Intake is served by other hosts, which have their own shapes for the same errors."""

@@ -1,7 +1,6 @@
 """Dropbox's dialect, and its accounts."""
 
 import re
-from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from msgspec import Struct
@@ -11,9 +10,7 @@ from ancha.twins.dropbox import TOOL, batches, listing, uploads, views  # noqa: 
 from ancha.twins.dropbox.api import Json, api, refuse, union
 from ancha.twins.dropbox.records import File, User
 from ancha.twins.dropbox.seed import plant
-from ancha.twins.dropbox.shapes import DropboxSeed
 from ancha.twins.dropbox.store import READERS
-from ancha.twins.kit.accounts import Member
 from ancha.twins.kit.credentials import OAuth, argument, bearer
 from ancha.twins.kit.dialect import Errors, JsonTwin
 from ancha.twins.kit.errors import ApiError, Failure, Trouble
@@ -43,6 +40,7 @@ class Notifications(Delivery):
 class DropboxTwin(JsonTwin):
     tool = TOOL
     api = api
+    plant = staticmethod(plant)
     conversations = READERS
     delivery = Notifications()
     errors: ClassVar[Errors] = {
@@ -59,9 +57,6 @@ class DropboxTwin(JsonTwin):
         # A 5xx would have the SDK retry for half a minute.
         "gap": (400, "not_implemented", "Ancha's Dropbox twin does not implement {detail}."),
     }
-
-    def plant(self, ctx: Context, seed: DropboxSeed, cast: Sequence[Member]) -> None:
-        plant(ctx, seed, cast)
 
     def connect(self) -> dict[str, str]:
         self.oauth = OAuth(self, "dropbox", "sl.")

@@ -19,11 +19,9 @@ from ancha.twins.github.credentials import FORBIDDEN, Gate, git_settings, presen
 from ancha.twins.github.downloads import Download, download_at, token_for
 from ancha.twins.github.git.objects import ObjectBlobs
 from ancha.twins.github.records import Org, Repo, User
-from ancha.twins.github.shapes import GitHubSeed
 from ancha.twins.github.users import RATE_LIMIT, next_reset
 from ancha.twins.github.views.issue_cache import IssueCache
 from ancha.twins.github.webhooks import GitHubDelivery
-from ancha.twins.kit.accounts import Member
 from ancha.twins.kit.errors import ApiError, Failure, Trouble
 from ancha.twins.kit.etags import etag_of, is_fresh
 from ancha.twins.kit.links import Page, link_header
@@ -74,6 +72,7 @@ def _is_served(media: str, op: str | None) -> bool:
 class GitHubTwin(Twin):
     tool = TOOL
     api = api
+    plant = staticmethod(seeding.plant)
     conversations = GitHubConversations()
     delivery = GitHubDelivery()
 
@@ -82,9 +81,6 @@ class GitHubTwin(Twin):
         self.webhook_secret = new_secret()
         self.issues = IssueCache()
         self._gate = Gate(self)
-
-    def plant(self, ctx: Context, seed: GitHubSeed, cast: Sequence[Member]) -> None:
-        seeding.plant(ctx, seed, cast)
 
     def plant_rules(self, ctx: Context, rules: Mapping[str, Sequence[Any]]) -> None:
         pipelines.plant(ctx, rules["pipelines"])

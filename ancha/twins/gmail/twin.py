@@ -2,7 +2,6 @@
 
 import re
 from base64 import b64decode
-from collections.abc import Sequence
 
 from msgspec import to_builtins
 
@@ -11,11 +10,8 @@ from ancha.twins.gmail import TOOL, account, drafts, mime, people  # noqa: F401 
 from ancha.twins.gmail.api import api
 from ancha.twins.gmail.mailbox import FIRST_HISTORY
 from ancha.twins.gmail.records import History, User
-from ancha.twins.gmail.shapes import GmailSeed
 from ancha.twins.google_apis import GoogleTwin, Json, masked, read_mask
-from ancha.twins.kit.accounts import Member
 from ancha.twins.kit.forms import repeated
-from ancha.twins.kit.operations import Context
 from ancha.twins.kit.twin import Call, Twin
 from ancha.twins.kit.webhooks import Delivery, Webhook
 from ancha.twins.kit.wire import Malformed, Reply, Request, json_reply, parse_json
@@ -36,11 +32,9 @@ class PubSubPush(Delivery):
 class GmailTwin(GoogleTwin):
     tool = TOOL
     api = api
+    plant = staticmethod(people.plant)
     conversations = people.GmailConversations()
     delivery = PubSubPush()
-
-    def plant(self, ctx: Context, seed: GmailSeed, cast: Sequence[Member]) -> None:
-        people.plant(ctx, seed, cast)
 
     def connect(self) -> dict[str, str]:
         return self.sign_in("GMAIL") | {

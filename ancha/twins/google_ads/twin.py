@@ -86,6 +86,7 @@ def _plant(ctx: Context, seed: CampaignSeed, start_us: int) -> None:
 class GoogleAdsTwin(GoogleTwin):
     tool = TOOL
     api = api
+    reading_ops = ("googleads.googleAdsFields.search",)
 
     def plant(self, ctx: Context, seed: GoogleAdsSeed, cast: Sequence[Member]) -> None:
         start_us = ctx.step.now
@@ -109,9 +110,6 @@ class GoogleAdsTwin(GoogleTwin):
     def adapt(self, request: Request, call: Call) -> None:
         call.args = in_camel_case(call.args)
         call.spell(_VERSION.sub("/v26", call.path))
-
-    def is_read(self, method: str, op: str | None) -> bool:
-        return op == "googleads.googleAdsFields.search" or super().is_read(method, op)
 
     def error_body(self, error: ApiError) -> object:
         body: Any = super().error_body(error)

@@ -1,16 +1,11 @@
 """Drive's dialect."""
 
-from collections.abc import Sequence
-
 from ancha.spec.times import SECOND
 from ancha.twins.google_apis import GoogleTwin, Json
 from ancha.twins.google_drive import TOOL, changes, downloads, files, people, search  # noqa: F401  (they register operations)
 from ancha.twins.google_drive.api import api
 from ancha.twins.google_drive.records import Channel
-from ancha.twins.google_drive.shapes import DriveSeed
-from ancha.twins.kit.accounts import Member
 from ancha.twins.kit.formats import http_date
-from ancha.twins.kit.operations import Context
 from ancha.twins.kit.twin import Call, Twin
 from ancha.twins.kit.webhooks import Delivery, Webhook
 from ancha.twins.kit.wire import Request
@@ -48,11 +43,10 @@ class Push(Delivery):
 class DriveTwin(GoogleTwin):
     tool = TOOL
     api = api
+    plant = staticmethod(people.plant)
     conversations = people.Viewers()
     delivery = Push()
-
-    def plant(self, ctx: Context, seed: DriveSeed, cast: Sequence[Member]) -> None:
-        people.plant(ctx, seed, cast)
+    reading_ops = ("drive.files.download",)
 
     def connect(self) -> dict[str, str]:
         return self.sign_in("GOOGLE_DRIVE") | {"GOOGLE_DRIVE_API_URL": f"{self.origin}/drive/v3/"}
@@ -72,6 +66,3 @@ class DriveTwin(GoogleTwin):
             call.spell(call.path.removeprefix("/upload"))
         if call.op == "drive.files.create":
             call.args.pop("fileId", None)
-
-    def is_read(self, method: str, op: str | None) -> bool:
-        return super().is_read(method, op) or op == "drive.files.download"

@@ -1,6 +1,6 @@
 """HubSpot's dialect: a private app's token, and errors with a category."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from ancha.kernel.records import Record
@@ -8,9 +8,7 @@ from ancha.twins.hubspot import TOOL, search  # noqa: F401  (it registers operat
 from ancha.twins.hubspot.api import api
 from ancha.twins.hubspot.schema import BY_NAME
 from ancha.twins.hubspot.seed import plant
-from ancha.twins.hubspot.shapes import HubSpotSeed
 from ancha.twins.hubspot.webhooks import SECRET, HubSpotDelivery
-from ancha.twins.kit.accounts import Member
 from ancha.twins.kit.credentials import argument, bearer
 from ancha.twins.kit.dialect import Errors, JsonTwin
 from ancha.twins.kit.errors import ApiError
@@ -27,7 +25,9 @@ api.public.add("getToken")  # so that OAuth is a gap, and not the agent's mistak
 
 class HubSpotTwin(JsonTwin):
     tool, api = TOOL, api
+    plant = staticmethod(plant)
     delivery = HubSpotDelivery()
+    reading_ops = ("get",)
     errors: ClassVar[Errors] = {
         "no_auth": _NO_KEY,
         "bad_auth": _NO_KEY,
@@ -41,9 +41,6 @@ class HubSpotTwin(JsonTwin):
         "outage": (503, "SERVICE_UNAVAILABLE", "Service Unavailable"),
         "timeout": (504, "GATEWAY_TIMEOUT", "Gateway Timeout"),
     }
-
-    def plant(self, ctx: Context, seed: HubSpotSeed, cast: Sequence[Member]) -> None:
-        plant(ctx, seed, cast)
 
     def connect(self) -> dict[str, str]:
         return {
@@ -70,9 +67,6 @@ class HubSpotTwin(JsonTwin):
         """API keys were retired. None of these may be logged."""
         given = [argument(args, name) for name in ("hapikey", "client_secret", "refresh_token", "tokenKey")]
         return bearer(request) or ("unknown" if any(given) else None)
-
-    def is_read(self, method: str, op: str | None) -> bool:
-        return super().is_read(method, op) or (op or "").startswith("get")
 
     def rate_limit_headers(self, wait_s: int) -> dict[str, str]:
         limits = {"Max": "190", "Remaining": "0", "Interval-Milliseconds": "10000"}

@@ -12,14 +12,11 @@ from ancha.twins.jira.issues import errors_of
 from ancha.twins.jira.people import JiraConversations
 from ancha.twins.jira.records import Site, User
 from ancha.twins.jira.seed import plant
-from ancha.twins.jira.shapes import JiraSeed
 from ancha.twins.jira.webhooks import SECRET, JiraDelivery
-from ancha.twins.kit.accounts import Member
 from ancha.twins.kit.credentials import basic, bearer
 from ancha.twins.kit.dialect import Errors, JsonTwin
 from ancha.twins.kit.errors import ApiError
 from ancha.twins.kit.forms import repeated
-from ancha.twins.kit.operations import Context
 from ancha.twins.kit.twin import Call
 from ancha.twins.kit.wire import Request
 
@@ -30,17 +27,16 @@ _REMOVED = "The requested API has been removed. Please migrate to the /rest/api/
 
 class JiraTwin(JsonTwin):
     tool, api = TOOL, api
+    plant = staticmethod(plant)
     conversations = JiraConversations()
     delivery = JiraDelivery()
+    reading_ops = ("get", "search", "find", "bulkFetch", "parse", "match")
     errors: ClassVar[Errors] = {
         "no_auth": _UNAUTHENTICATED,
         "bad_auth": _UNAUTHENTICATED,
         "unknown": (410, "gone", _REMOVED),
         "rate_limit": (429, "rate_limited", "Rate limit exceeded."),
     }
-
-    def plant(self, ctx: Context, seed: JiraSeed, cast: Sequence[Member]) -> None:
-        plant(ctx, seed, cast)
 
     def host_values(self) -> Mapping[str, Sequence[str]]:
         return {"site": [site.name for site in self.kernel[Site]]}
@@ -78,10 +74,6 @@ class JiraTwin(JsonTwin):
     def json_arguments(self, value: Any) -> dict[str, Any]:
         """A new watcher comes as a bare string."""
         return {"accountId": value} if isinstance(value, str) else super().json_arguments(value)
-
-    def is_read(self, method: str, op: str | None) -> bool:
-        reads = ("get", "search", "find", "bulkFetch", "parse", "match")
-        return super().is_read(method, op) or (op or "").startswith(reads)
 
     def error_body(self, error: ApiError) -> object:
         return error.details.get("body") or errors_of(error)

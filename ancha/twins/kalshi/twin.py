@@ -9,8 +9,6 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import padding, rsa
 
-from ancha.kernel.events import WORLD
-from ancha.kernel.step import Step
 from ancha.twins.kalshi import TOOL, batches, trading  # noqa: F401  (they register operations)
 from ancha.twins.kalshi.exchange import close_later
 from ancha.twins.kalshi.reading import api
@@ -48,11 +46,7 @@ class KalshiTwin(JsonTwin):
         plant(ctx, seed)
 
     def animate(self, nature: Nature) -> None:
-        def set_timers(step: Step) -> None:
-            for market in step[Market]:
-                close_later(Context(self, step, ""), market)
-
-        self.kernel.transact("job", WORLD, 0, {"name": "kalshi"}, set_timers)
+        self.set_timers(self.kernel[Market], close_later)
 
     def connect(self) -> dict[str, str]:
         form = serialization.PrivateFormat.TraditionalOpenSSL

@@ -11,8 +11,9 @@ from msgspec import Struct
 from ancha.kernel.blobs import Blobs
 from ancha.kernel.core import Kernel
 from ancha.kernel.digest import new_secret
-from ancha.kernel.events import AGENT
+from ancha.kernel.events import AGENT, WORLD
 from ancha.kernel.step import Step
+from ancha.kernel.tables import R
 from ancha.spec.calls import Part
 from ancha.spec.refs import BOT
 from ancha.twins.kit import wire
@@ -64,6 +65,7 @@ class Twin(ABC):
     api: ClassVar[Api]
     conversations: ClassVar[Conversations | None] = None  # for a tool that people talk in
     delivery: ClassVar[Delivery | None] = None  # for a tool that sends webhooks
+    reading_ops: ClassVar[tuple[str, ...]] = ()  # how the names of reads begin, where they are not GETs
 
     def __init__(self, kernel: Kernel, blobs: Blobs, origin: str) -> None:
         self.kernel, self.blobs, self.loopback = kernel, blobs, origin
@@ -109,6 +111,15 @@ class Twin(ABC):
         It is called inside a kernel step when a living world begins, once its faults are in place.
         """
 
+    def set_timers(self, records: Iterable[R], set_timer: Callable[[Context, R], None]) -> None:
+        """For `animate`: start the timers of records that were planted, in one job of the world's."""
+
+        def work(step: Step) -> None:
+            for record in records:
+                set_timer(Context(self, step, ""), record)
+
+        self.kernel.transact("job", WORLD, 0, {"name": self.tool.key}, work)
+
     def turn_round(self, ctx: Context, predicate: Any) -> Iterable[tuple[str, dict[str, Any]]]:
         """Operations, with their arguments, that would change the truth of one of `Tool.predicates`.
 
@@ -141,7 +152,7 @@ class Twin(ABC):
 
     def is_read(self, method: str, op: str | None) -> bool:
         """Whether an operation that is not implemented would have changed nothing."""
-        return method in ("GET", "HEAD")
+        return method in ("GET", "HEAD") or (op or "").startswith(self.reading_ops)
 
     @cached_property
     def bot(self) -> str:

@@ -1,22 +1,18 @@
 """Linear's dialect: one GraphQL endpoint, whose errors its SDK tells apart by `extensions.type`."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar
 
 import graphql
 
-from ancha.twins.kit.accounts import Member
 from ancha.twins.kit.dialect import Errors
 from ancha.twins.kit.errors import ApiError
 from ancha.twins.kit.graph.documents import Reader
 from ancha.twins.kit.graph.twin import GraphTwin
-from ancha.twins.kit.operations import Context
 from ancha.twins.linear import TOOL, queries  # noqa: F401  (it registers operations)
 from ancha.twins.linear.api import Json, api
 from ancha.twins.linear.people import LinearConversations
 from ancha.twins.linear.seed import plant
-from ancha.twins.linear.shapes import LinearSeed
 from ancha.twins.linear.views import fill_in
 from ancha.twins.linear.webhooks import SECRET, LinearDelivery
 
@@ -39,6 +35,7 @@ def _schema() -> graphql.GraphQLSchema:
 
 class LinearTwin(GraphTwin):
     tool, api = TOOL, api
+    plant = staticmethod(plant)
     reader = Reader(_schema)
     conversations = LinearConversations()
     delivery = LinearDelivery()
@@ -53,9 +50,6 @@ class LinearTwin(GraphTwin):
             "Rate limit exceeded",
         ),  # https://linear.app/developers/rate-limiting
     }
-
-    def plant(self, ctx: Context, seed: LinearSeed, cast: Sequence[Member]) -> None:
-        plant(ctx, seed, cast)
 
     def connect(self) -> dict[str, str]:
         return {

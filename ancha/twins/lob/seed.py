@@ -5,6 +5,7 @@ from html import escape
 
 from msgspec.structs import replace
 
+from ancha.kernel.core import Kernel
 from ancha.spec.times import DAY
 from ancha.twins.kit.accounts import Member
 from ancha.twins.kit.errors import ApiError
@@ -53,12 +54,12 @@ def _send(ctx: Context, seed: shapes.LetterSeed | shapes.PostcardSeed) -> Piece:
     return send(ctx, Postcard, args, [html, "<p>"], ref=seed.ref, size="4x6")
 
 
-def under_way(ctx: Context) -> list[Piece]:
-    return [piece for piece in (*ctx[Letter], *ctx[Postcard]) if next_scan(piece)]
+def under_way(kernel: Kernel) -> list[Piece]:
+    return [piece for piece in (*kernel[Letter], *kernel[Postcard]) if next_scan(piece)]
 
 
 def _end(ctx: Context, action: shapes.OnPiece, status: Status) -> None:
-    if not (pieces := [one for one in under_way(ctx) if action.piece in (None, one.ref, one.id)]):
+    if not (pieces := [one for one in under_way(ctx.twin.kernel) if action.piece in (None, one.ref, one.id)]):
         raise ApiError("no such mail is on its way")
     set_timer(ctx, note_scan(ctx, max(reversed(pieces), key=lambda one: one.at_us), status))
 

@@ -1,17 +1,12 @@
 """Lob's dialect: a key as the user of basic authentication, and arguments as JSON or in brackets."""
 
-from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from ancha.kernel.events import WORLD
-from ancha.kernel.step import Step
-from ancha.twins.kit.accounts import Member
 from ancha.twins.kit.credentials import basic
 from ancha.twins.kit.dialect import Errors, JsonTwin
 from ancha.twins.kit.errors import ApiError
 from ancha.twins.kit.forms import bracketed
 from ancha.twins.kit.nature import Nature
-from ancha.twins.kit.operations import Context
 from ancha.twins.kit.papers import Papers
 from ancha.twins.kit.twin import Call
 from ancha.twins.kit.wire import Request, parse_json
@@ -19,13 +14,13 @@ from ancha.twins.lob import TOOL
 from ancha.twins.lob.api import api
 from ancha.twins.lob.post import SECRET, LobDelivery, set_timer
 from ancha.twins.lob.seed import plant, under_way
-from ancha.twins.lob.shapes import LobSeed
 
 _NESTED = ("to", "from", "metadata", "merge_variables", "date_created", "send_date", "include", "size")
 
 
 class LobTwin(JsonTwin):
     tool, api = TOOL, api
+    plant = staticmethod(plant)
     conversations = Papers()
     delivery = LobDelivery()
     errors: ClassVar[Errors] = {
@@ -44,15 +39,8 @@ class LobTwin(JsonTwin):
         "timeout": (504, "request_timeout", "Request Timeout"),
     }
 
-    def plant(self, ctx: Context, seed: LobSeed, cast: Sequence[Member]) -> None:
-        plant(ctx, seed, cast)
-
     def animate(self, nature: Nature) -> None:
-        def resume(step: Step) -> None:
-            for piece in under_way(ctx := Context(self, step, "")):
-                set_timer(ctx, piece)
-
-        self.kernel.transact("job", WORLD, 0, {"name": "lob"}, resume)
+        self.set_timers(under_way(self.kernel), set_timer)
 
     def connect(self) -> dict[str, str]:
         return {

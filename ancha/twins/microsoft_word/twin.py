@@ -79,6 +79,7 @@ class WordTwin(JsonTwin):
     api = api
     conversations = store.READERS
     delivery = Notifications()
+    reading_ops = ("search.query", "driveItem.preview")
     errors: ClassVar[Errors] = {
         "no_auth": (401, "InvalidAuthenticationToken", "Access token is empty."),
         "bad_auth": (401, "InvalidAuthenticationToken", "Access token validation failure."),
@@ -162,9 +163,6 @@ class WordTwin(JsonTwin):
         for name in list(call.args) if request.query else ():
             if (option := name.lower().removeprefix("$")) in _OPTIONS:
                 call.args[option if option == "format" else f"${option}"] = call.args.pop(name)
-
-    def is_read(self, method: str, op: str | None) -> bool:
-        return op in ("search.query", "driveItem.preview") or super().is_read(method, op)
 
     def refusal(self, trouble: Trouble | Failure, call: Call) -> ApiError:
         if call.op == "token" and trouble in ("no_auth", "bad_auth"):

@@ -1,21 +1,17 @@
 """Notion's dialect, in which a header chooses between databases and data sources."""
 
-from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from ancha.twins.kit.accounts import Member
 from ancha.twins.kit.credentials import bearer
 from ancha.twins.kit.dialect import Errors, JsonTwin
 from ancha.twins.kit.errors import ApiError, Failure, Trouble
 from ancha.twins.kit.forms import repeated
-from ancha.twins.kit.operations import Context
 from ancha.twins.kit.twin import Call
 from ancha.twins.kit.wire import Request
 from ancha.twins.notion import TOOL
 from ancha.twins.notion.api import api
 from ancha.twins.notion.people import NotionConversations
 from ancha.twins.notion.seed import plant
-from ancha.twins.notion.shapes import NotionSeed
 from ancha.twins.notion.webhooks import SECRET, NotionDelivery
 
 DATA_SOURCES = "2025-09-03"
@@ -25,8 +21,10 @@ _NO_VERSION = "Notion-Version header failed validation: Notion-Version header sh
 
 class NotionTwin(JsonTwin):
     tool, api = TOOL, api
+    plant = staticmethod(plant)
     conversations = NotionConversations()
     delivery = NotionDelivery()
+    reading_ops = ("query",)
     errors: ClassVar[Errors] = {  # https://developers.notion.com/reference/status-codes
         "no_auth": (401, "unauthorized", 'Authorization header must use the format "Bearer <token>".'),
         "bad_auth": (401, "unauthorized", "API token is invalid."),
@@ -39,9 +37,6 @@ class NotionTwin(JsonTwin):
         "outage": (503, "service_unavailable", "Notion is unavailable, please try again later."),
         "timeout": (504, "gateway_timeout", "Notion timed out while attempting to complete this request."),
     }
-
-    def plant(self, ctx: Context, seed: NotionSeed, cast: Sequence[Member]) -> None:
-        plant(ctx, seed, cast)
 
     def connect(self) -> dict[str, str]:
         token = self.issue_token("ntn_", self.bot)
@@ -75,9 +70,6 @@ class NotionTwin(JsonTwin):
         if call.detail == _NO_VERSION and trouble == "invalid":
             return ApiError("missing_version", 400, message=_NO_VERSION)
         return super().refusal(trouble, call)
-
-    def is_read(self, method: str, op: str | None) -> bool:
-        return super().is_read(method, op) or (op or "").startswith("query")
 
     def error_body(self, error: ApiError) -> object:
         return {"object": "error", "status": error.status, "code": error.code, "message": error.message}

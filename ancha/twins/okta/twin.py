@@ -5,12 +5,10 @@ from typing import Any, ClassVar
 from urllib.parse import quote, urlencode
 
 from ancha.spec.times import SECOND
-from ancha.twins.kit.accounts import Member
 from ancha.twins.kit.credentials import bearer
 from ancha.twins.kit.dialect import Errors, JsonTwin
 from ancha.twins.kit.errors import ApiError
 from ancha.twins.kit.formats import http_date
-from ancha.twins.kit.operations import Context
 from ancha.twins.kit.passwords import masked
 from ancha.twins.kit.twin import Call, Twin
 from ancha.twins.kit.webhooks import Delivery, Webhook
@@ -19,7 +17,6 @@ from ancha.twins.okta import TOOL, apps, users  # noqa: F401  (they register ope
 from ancha.twins.okta.api import Json, Listed, api, find_user
 from ancha.twins.okta.records import Org, User
 from ancha.twins.okta.seed import plant
-from ancha.twins.okta.shapes import OktaSeed
 
 _SECRETS = (
     "password",
@@ -49,6 +46,7 @@ class EventHooks(Delivery):
 class OktaTwin(JsonTwin):
     tool = TOOL
     api = api
+    plant = staticmethod(plant)
     delivery = EventHooks()
     errors: ClassVar[Errors] = {
         "no_auth": (403, "E0000005", "Invalid session"),
@@ -63,9 +61,6 @@ class OktaTwin(JsonTwin):
         "outage": (503, "E0000010", "Service is in read only mode"),
         "timeout": (504, "E0000009", "Gateway Timeout"),
     }
-
-    def plant(self, ctx: Context, seed: OktaSeed, cast: Sequence[Member]) -> None:
-        plant(ctx, seed, cast)
 
     def host_values(self) -> Mapping[str, Sequence[str]]:
         return {"org": [org.subdomain for org in self.kernel[Org]]}

@@ -1,51 +1,46 @@
 """PagerDuty's dialect: two APIs on one origin, each with its own keys and its own way of saying no."""
 
-from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from ancha.kernel.blobs import Blobs
 from ancha.kernel.core import Kernel
 from ancha.kernel.digest import new_secret
-from ancha.kernel.events import WORLD
-from ancha.kernel.step import Step
-from ancha.twins.kit.accounts import Member
+from ancha.twins.kit.dialect import Errors, JsonTwin
 from ancha.twins.kit.errors import ApiError, Failure, Trouble
 from ancha.twins.kit.nature import Nature
-from ancha.twins.kit.operations import Context
-from ancha.twins.kit.twin import Call, Twin
+from ancha.twins.kit.twin import Call
 from ancha.twins.kit.wire import Reply, Request, encode_json, parse_json
 from ancha.twins.pagerduty import TOOL, alerts, lifecycle, schedules  # noqa: F401  (they register operations)
-from ancha.twins.pagerduty.api import answer, api, refuse
+from ancha.twins.pagerduty.api import api, refuse
 from ancha.twins.pagerduty.people import PagerDutyConversations
 from ancha.twins.pagerduty.records import Incident, Service
 from ancha.twins.pagerduty.seed import plant
-from ancha.twins.pagerduty.shapes import PagerDutySeed
 from ancha.twins.pagerduty.webhooks import PagerDutyDelivery
 
 EVENTS = "/v2/"
 
-# The status, PagerDuty's number and its message. No SDK retries a 501, which is why a gap is one.
-_ERRORS: dict[Trouble | Failure, tuple[int, int, str]] = {
-    "no_auth": (401, 2006, "Authentication failed"),
-    "bad_auth": (401, 2006, "Authentication failed"),
-    "malformed": (400, 2001, "Invalid Input Provided"),
-    "invalid": (400, 2001, "Invalid Input Provided"),
-    "too_large": (413, 2001, "Request Entity Too Large"),
-    "unknown": (404, 2100, "Not Found"),
-    "gap": (501, 2015, "Not Implemented"),
-    "broken": (500, 2000, "Internal Server Error"),
-    "rate_limit": (429, 2020, "Rate Limit Exceeded"),
-    "server_error": (500, 2000, "Internal Server Error"),
-    "outage": (503, 2000, "Service Unavailable"),
-    "timeout": (504, 2016, "The request took too long to process"),
-}
 
-
-class PagerDutyTwin(Twin):
+class PagerDutyTwin(JsonTwin):
     tool = TOOL
     api = api
+    plant = staticmethod(plant)
     conversations = PagerDutyConversations()
     delivery = PagerDutyDelivery()
+    reading_ops = ("getAnalytics", "createSchedulePreview")
+    errors: ClassVar[Errors] = {
+        "no_auth": (401, "2006", "Authentication failed"),
+        "bad_auth": (401, "2006", "Authentication failed"),
+        "malformed": (400, "2001", "Invalid Input Provided"),
+        "invalid": (400, "2001", "Invalid Input Provided"),
+        "too_large": (413, "2001", "Request Entity Too Large"),
+        "unknown": (404, "2100", "Not Found"),
+        "gap": (501, "2015", "Not Implemented"),  # no SDK retries a 501
+        "broken": (500, "2000", "Internal Server Error"),
+        "rate_limit": (429, "2020", "Rate Limit Exceeded"),
+        "server_error": (500, "2000", "Internal Server Error"),
+        "outage": (503, "2000", "Service Unavailable"),
+        "timeout": (504, "2016", "The request took too long to process"),
+    }
 
     def __init__(self, kernel: Kernel, blobs: Blobs, origin: str) -> None:
         super().__init__(kernel, blobs, origin)
@@ -54,17 +49,10 @@ class PagerDutyTwin(Twin):
         self._keys: dict[str, str] = {}  # each service's routing key
         self._services: dict[str, str] = {}  # and the other way round
 
-    def plant(self, ctx: Context, seed: PagerDutySeed, cast: Sequence[Member]) -> None:
-        plant(ctx, seed, cast)
-
     def animate(self, nature: Nature) -> None:
-        def set_timers(step: Step) -> None:
-            for incident in waiting:
-                lifecycle.set_timer(Context(self, step, ""), incident)
-
         self.is_animated = True
         if waiting := [incident for incident in self.kernel[Incident] if incident.due_us is not None]:
-            self.kernel.transact("job", WORLD, 0, {"name": "pagerduty"}, set_timers)
+            self.set_timers(waiting, lifecycle.set_timer)
 
     def routing_key(self, service: str) -> str:
         if service not in self._keys:
@@ -101,32 +89,21 @@ class PagerDutyTwin(Twin):
         if call.args.get("time_zone") in ("UTC", "Etc/UTC"):
             del call.args["time_zone"]
 
-    def is_read(self, method: str, op: str | None) -> bool:
-        return super().is_read(method, op) or (op or "").startswith(("getAnalytics", "createSchedulePreview"))
-
-    def refusal(self, trouble: Trouble, call: Call) -> ApiError:
-        status, number, message = _ERRORS[trouble]
-        detail = (
-            f"Ancha's PagerDuty twin does not implement {call.detail}" if trouble == "gap" else call.detail
-        )
+    def refusal(self, trouble: Trouble | Failure, call: Call) -> ApiError:
+        status, code, message = self.errors[trouble]
         if status == 401 and call.path.startswith(EVENTS):
-            return refuse(number, "Invalid routing key", "'routing_key' is missing or unknown")
-        return refuse(number, message, *filter(None, [detail]), status=status)
+            return refuse(int(code), "Invalid routing key", "'routing_key' is missing or unknown")
+        detail = call.detail if trouble == call.trouble else None  # a fault says nothing of the request
+        if trouble == "gap":
+            detail = f"Ancha's PagerDuty twin does not implement {detail}"
+        return refuse(int(code), message, *filter(None, [detail]), status=status)
 
-    def failure(self, failure: Failure, call: Call) -> Reply:
-        status, number, message = _ERRORS[failure]
-        reply = self.render_error(refuse(number, message, status=status))
-        if failure == "rate_limit":
-            reset = str(call.retry_after_s)
-            reply.headers = {"ratelimit-limit": "960", "ratelimit-remaining": "0", "ratelimit-reset": reset}
-        return reply
+    def rate_limit_headers(self, wait_s: int) -> dict[str, str]:
+        return {"ratelimit-limit": "960", "ratelimit-remaining": "0", "ratelimit-reset": str(wait_s)}
 
-    def render(self, result: Any) -> Reply:
-        return answer(200, result)
-
-    def render_error(self, error: ApiError) -> Reply:
-        shown = {"message": error.code, "code": error.details["number"], "errors": error.details["errors"]}
-        return answer(error.status, {"error": shown})
+    def error_body(self, error: ApiError) -> object:
+        details = error.details
+        return {"error": {"message": error.code, "code": details["number"], "errors": details["errors"]}}
 
     def finish(self, request: Request, reply: Reply) -> Reply:
         """Events v2 has a flatter shape for the same errors."""

@@ -1,11 +1,9 @@
 """PayPal's dialect: OAuth, and errors whose name follows the status while an `issue` gives the cause."""
 
-from collections.abc import Sequence
 from typing import Any, ClassVar, Literal, cast
 
 from msgspec import Struct
 
-from ancha.twins.kit.accounts import Member
 from ancha.twins.kit.credentials import OAuth, bearer
 from ancha.twins.kit.dialect import Errors, JsonTwin
 from ancha.twins.kit.errors import ApiError, Failure, Trouble
@@ -16,7 +14,6 @@ from ancha.twins.kit.wire import Request, encode_json, parse_json
 from ancha.twins.paypal import TOOL
 from ancha.twins.paypal.api import Json, api, mistake
 from ancha.twins.paypal.seed import plant
-from ancha.twins.paypal.shapes import PayPalSeed
 from ancha.twins.paypal.webhooks import WEBHOOK_ID, PayPalDelivery, signature
 
 _VERIFY = "verify-webhook-signature.post"
@@ -58,6 +55,7 @@ def verify(ctx: Context, args: Verification) -> Json:
 
 class PayPalTwin(JsonTwin):
     tool, api = TOOL, api
+    plant = staticmethod(plant)
     conversations = Papers()
     delivery = PayPalDelivery()
     errors: ClassVar[Errors] = {
@@ -67,9 +65,6 @@ class PayPalTwin(JsonTwin):
         "server_error": (500, "INTERNAL_SERVER_ERROR", "An internal server error occurred."),
         "outage": (503, "SERVICE_UNAVAILABLE", "Service Unavailable."),
     }
-
-    def plant(self, ctx: Context, seed: PayPalSeed, cast: Sequence[Member]) -> None:
-        plant(ctx, seed, cast)
 
     def connect(self) -> dict[str, str]:
         self.oauth = OAuth(self, "paypal", "A21AA")

@@ -1,12 +1,10 @@
 """Resend's dialect."""
 
 from base64 import b64decode
-from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from ancha.kernel.records import Message as Said
 from ancha.kernel.records import Record
-from ancha.twins.kit.accounts import Member
 from ancha.twins.kit.conversations import Reach
 from ancha.twins.kit.credentials import bearer
 from ancha.twins.kit.dialect import Errors, JsonTwin
@@ -21,7 +19,6 @@ from ancha.twins.resend.api import Json, api
 from ancha.twins.resend.delivery import would_reach
 from ancha.twins.resend.records import Email, Message, User
 from ancha.twins.resend.seed import plant
-from ancha.twins.resend.shapes import ResendSeed
 
 
 class Recipients(Readers):
@@ -45,6 +42,7 @@ class Recipients(Readers):
 class ResendTwin(JsonTwin):
     tool = TOOL
     api = api
+    plant = staticmethod(plant)
     conversations = Recipients()
     delivery = Svix()
     errors: ClassVar[Errors] = {
@@ -58,9 +56,6 @@ class ResendTwin(JsonTwin):
         "outage": (503, "application_error", "Service Unavailable"),
         "timeout": (504, "application_error", "Gateway Timeout"),
     }
-
-    def plant(self, ctx: Context, seed: ResendSeed, cast: Sequence[Member]) -> None:
-        plant(ctx, seed, cast)
 
     def connect(self) -> dict[str, str]:
         return {

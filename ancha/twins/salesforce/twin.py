@@ -8,7 +8,6 @@ from urllib.parse import urlencode
 from msgspec.structs import replace
 
 from ancha.kernel.records import Record
-from ancha.twins.kit.accounts import Member
 from ancha.twins.kit.credentials import OAuth, argument, bearer
 from ancha.twins.kit.dialect import Errors, JsonTwin
 from ancha.twins.kit.errors import ApiError, Failure, Trouble
@@ -21,7 +20,6 @@ from ancha.twins.salesforce import TOOL, composite, login, querying  # noqa: F40
 from ancha.twins.salesforce.api import ORG_ID, api, errors_of, plain_path
 from ancha.twins.salesforce.records import Case, CaseComment, Contact, Org, User
 from ancha.twins.salesforce.seed import plant
-from ancha.twins.salesforce.shapes import SalesforceSeed
 
 _SOAP = "/services/Soap/"
 _SIGN_IN = re.compile(r"<(?:\w{1,20}:)?(username|password)>([^<]*)<")
@@ -31,6 +29,8 @@ _UNEXPECTED = "An unexpected error occurred."
 
 class SalesforceTwin(JsonTwin):
     tool, api = TOOL, api
+    plant = staticmethod(plant)
+    reading_ops = ("parameterizedSearch", "queryJob")
     errors: ClassVar[Errors] = {
         "no_auth": (401, "INVALID_SESSION_ID", "Session expired or invalid"),
         "bad_auth": (401, "INVALID_SESSION_ID", "Session expired or invalid"),
@@ -44,9 +44,6 @@ class SalesforceTwin(JsonTwin):
         "outage": (503, "SERVER_UNAVAILABLE", "Server temporarily unavailable."),
         "timeout": (504, "REQUEST_RUNNING_TOO_LONG", "Your request was running for too long."),
     }
-
-    def plant(self, ctx: Context, seed: SalesforceSeed, cast: Sequence[Member]) -> None:
-        plant(ctx, seed, cast)
 
     def connect(self) -> dict[str, str]:
         self.oauth = OAuth(self, "salesforce", f"{ORG_ID[:15]}!")
@@ -110,9 +107,6 @@ class SalesforceTwin(JsonTwin):
             call.args["duplicates"] = True
         if found := re.search(r"batchSize=([0-9]{1,9})", request.headers.get("Sforce-Query-Options", "")):
             call.args["batch_size"] = int(found[1])
-
-    def is_read(self, method: str, op: str | None) -> bool:
-        return super().is_read(method, op) or op in ("parameterizedSearch", "queryJob")
 
     def refusal(self, trouble: Trouble | Failure, call: Call) -> ApiError:
         if trouble in ("no_auth", "bad_auth") and call.op == "token":

@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 
 import graphql
 
-from ancha.twins.kit.accounts import Member
 from ancha.twins.kit.dialect import Errors
 from ancha.twins.kit.errors import ApiError
 from ancha.twins.kit.fronts import Inside
@@ -15,7 +14,6 @@ from ancha.twins.kit.graph import front
 from ancha.twins.kit.graph.documents import Reader
 from ancha.twins.kit.graph.plans import plan_for
 from ancha.twins.kit.graph.twin import ASKED, GraphTwin
-from ancha.twins.kit.operations import Context
 from ancha.twins.kit.papers import Papers
 from ancha.twins.kit.twin import Call
 from ancha.twins.kit.wire import Reply, Request, encode_json
@@ -23,7 +21,6 @@ from ancha.twins.shopify import TOOL, inventory, orders, queries  # noqa: F401  
 from ancha.twins.shopify.api import api
 from ancha.twins.shopify.records import Shop
 from ancha.twins.shopify.seed import plant
-from ancha.twins.shopify.shapes import ShopifySeed
 from ancha.twins.shopify.webhooks import SECRET, VERSION, ShopifyDelivery
 
 _RESTORE_RATE = 100  # points a second
@@ -72,6 +69,7 @@ async def answer(inside: Inside, request: Request) -> Reply:
 
 class ShopifyTwin(GraphTwin):
     tool, api = TOOL, api
+    plant = staticmethod(plant)
     reader = Reader(_schema, partial=("CountryCode", "CurrencyCode"))
     conversations = Papers()
     delivery = ShopifyDelivery()
@@ -86,9 +84,6 @@ class ShopifyTwin(GraphTwin):
             "Internal error. Looks like something went wrong on our end.",
         ),
     }
-
-    def plant(self, ctx: Context, seed: ShopifySeed, cast: Sequence[Member]) -> None:
-        plant(ctx, seed, cast)
 
     def host_values(self) -> Mapping[str, Sequence[str]]:
         return {"shop": [shop.handle for shop in self.kernel[Shop]]}

@@ -1,6 +1,6 @@
 """Slack's dialect: its tokens, the forms that arguments arrive in, and its way of saying yes and no."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, get_args
@@ -9,7 +9,6 @@ from msgspec.structs import fields
 
 from ancha.kernel.digest import new_secret
 from ancha.kernel.step import Step
-from ancha.twins.kit.accounts import Member
 from ancha.twins.kit.errors import ApiError, Failure, Trouble
 from ancha.twins.kit.operations import Context
 from ancha.twins.kit.twin import Call, Twin
@@ -21,7 +20,6 @@ from ancha.twins.slack.methods import files  # the package registers every metho
 from ancha.twins.slack.people import SlackConversations
 from ancha.twins.slack.records import App, IncomingWebhook, Team
 from ancha.twins.slack.seed import plant
-from ancha.twins.slack.shapes import SlackSeed
 
 if TYPE_CHECKING:
     from ancha.twins.slack.sockets import Switchboard
@@ -64,6 +62,7 @@ _FAILURES: dict[Failure, tuple[int, str]] = {
 class SlackTwin(Twin):
     tool = TOOL
     api = api
+    plant = staticmethod(plant)
     conversations = SlackConversations()
     delivery = SlackDelivery()
 
@@ -99,9 +98,6 @@ class SlackTwin(Twin):
     @property
     def _revoked(self) -> bool:
         return self.kernel[Team][self._team].token_revoked
-
-    def plant(self, ctx: Context, seed: SlackSeed, cast: Sequence[Member]) -> None:
-        plant(ctx, seed, cast)
 
     def connect(self) -> dict[str, str]:
         if self.kernel[App]:  # other worlds' calls pay nothing for scopes

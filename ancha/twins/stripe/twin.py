@@ -83,14 +83,10 @@ class StripeTwin(JsonTwin):
             )
 
     def animate(self, nature: Nature) -> None:
-        def set_timers(step: Step) -> None:
-            for record in waiting:
-                set_timer(Context(self, step, self.bot), record)
-
         self._is_animated = True
         kinds = (Payment, Dispute, Subscription, Invoice)
         if waiting := [one for kind in kinds for one in self.kernel.tables[kind] if one.wakes_us is not None]:
-            self.kernel.transact("job", WORLD, 0, {"name": "stripe"}, set_timers)
+            self.set_timers(waiting, set_timer)
 
     def connect(self) -> dict[str, str]:
         key = self.issue_token("sk_test_", self.bot)
