@@ -7,6 +7,7 @@ from cyclopts import Parameter
 
 from ancha.authoring import init as setting_up
 from ancha.authoring.detect import Given
+from ancha.cli.starter import split_tools
 from ancha.cli.terminal import Json, emit_json, say, say_table
 from ancha.spec.files import Input
 
@@ -32,8 +33,7 @@ def init(
     It reads the project's files to guess how the agent starts, what it calls and how work reaches it.
     No file is overwritten, so it is safe to run again.
     """
-    keys = list(dict.fromkeys(key for text in tools for key in text.lower().replace(",", " ").split()))
-    given = Given(run=agent, input=input, tools=keys, on=on)
+    given = Given(run=agent, input=input, tools=split_tools(tools), on=on)
     setup = setting_up.init(Path.cwd(), given, intent, template)
     if json:
         emit_json(setup)

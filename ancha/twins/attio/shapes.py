@@ -1,6 +1,6 @@
 """What a file may say about Attio: its seed, and what its members do."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Annotated, ClassVar, Literal
 
 from msgspec import field
@@ -8,6 +8,7 @@ from msgspec import field
 from ancha.spec.shapes import Action, Moment, Objection, Past, Shape, Text, about, declares, spelled
 from ancha.twins.attio.records import MemberId, Object, RecordId, TaskId
 from ancha.twins.kit.mail import Address
+from ancha.twins.kit.seeds import repeats
 
 DOMAIN = r"[a-z0-9-]+(?:\.[a-z0-9-]+)+"
 ApiSlug = Annotated[str, spelled(r"^[a-z][a-z0-9_]{0,99}$", "lowercase letters, digits and underscores")]
@@ -93,14 +94,6 @@ class TaskSeed(Shape, kw_only=True):
     at: Past = 0
 
 
-def _repeats(group: Sequence[Shape], name: str) -> Iterator[Objection]:
-    taken: set[str] = set()
-    for one in group:
-        if (value := (getattr(one, name) or "").lower()) and value in taken:
-            yield Objection(one, name, "is listed twice", "Give each its own.")
-        taken.add(value)
-
-
 class AttioSeed(Shape, kw_only=True):
     workspace: Text = "Acme"
     bot: Annotated[MemberId | None, about("It stands for the agent's token, and is not listed.")] = None
@@ -115,10 +108,10 @@ class AttioSeed(Shape, kw_only=True):
     tasks: tuple[TaskSeed, ...] = ()
 
     def review(self) -> Iterator[Objection]:
-        yield from _repeats(self.members, "email")
-        yield from _repeats(self.people, "email")
-        yield from _repeats(self.companies, "domain")
-        yield from _repeats(self.lists, "slug")
+        yield from repeats(self.members, "email", "is listed twice")
+        yield from repeats(self.people, "email", "is listed twice")
+        yield from repeats(self.companies, "domain", "is listed twice")
+        yield from repeats(self.lists, "slug", "is listed twice")
         for deal in self.deals:
             if deal.stage not in self.stages:
                 yield Objection(deal, "stage", "is not a stage", f"Use one of: {', '.join(self.stages)}.")

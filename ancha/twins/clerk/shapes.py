@@ -8,6 +8,7 @@ from msgspec import Meta, field
 from ancha.spec.shapes import Action, Objection, Past, Shape, Slug, Text, about, declares
 from ancha.twins.clerk.records import InvitationId, OrganizationId, UserId
 from ancha.twins.kit.mail import Address
+from ancha.twins.kit.seeds import repeats
 
 Role = Literal["org:admin", "org:member"]
 
@@ -58,11 +59,7 @@ class ClerkSeed(Shape, kw_only=True):
 
     def review(self) -> Iterator[Objection]:
         for group, name in ((self.users, "email"), (self.users, "external_id"), (self.organizations, "slug")):
-            taken: set[str] = set()
-            for one in group:
-                if (value := (getattr(one, name) or "").lower()) and value in taken:
-                    yield Objection(one, name, "is listed twice", "Give each its own.")
-                taken.add(value)
+            yield from repeats(group, name, "is listed twice")
         for one in self.organizations:
             people = (*one.admins, *one.members)
             if len(set(people)) < len(people):

@@ -8,6 +8,7 @@ from msgspec import Meta
 from ancha.spec.shapes import Action, Duration, Objection, Past, Shape, Text, about, declares
 from ancha.twins.gong.records import Direction, UserId
 from ancha.twins.kit.mail import Address
+from ancha.twins.kit.seeds import repeats
 
 
 class UserSeed(Shape, kw_only=True):
@@ -54,11 +55,7 @@ class GongSeed(Shape, kw_only=True):
     calls: tuple[CallSeed, ...] = ()
 
     def review(self) -> Iterator[Objection]:
-        taken: set[str] = set()
-        for user in self.users:
-            if user.email.lower() in taken:
-                yield Objection(user, "email", "is listed twice", "Give each user their own.")
-            taken.add(user.email.lower())
+        return repeats(self.users, "email", "is listed twice", "Give each user their own.")
 
 
 class HoldCall(Action, kw_only=True):

@@ -9,6 +9,7 @@ from ancha.spec.refs import BOT
 from ancha.spec.shapes import Action, Objection, Past, Shape, Text, about, declares, spelled
 from ancha.twins.google_drive.records import FileId, UserId
 from ancha.twins.kit.mail import Address
+from ancha.twins.kit.seeds import repeats
 
 Given = Literal["reader", "commenter", "writer"]
 Kind = Annotated[
@@ -60,11 +61,7 @@ class DriveSeed(Shape, kw_only=True):
     files: tuple[FileSeed, ...] = ()
 
     def review(self) -> Iterator[Objection]:
-        taken: set[str] = set()
-        for user in self.users:
-            if user.email.lower() in taken:
-                yield Objection(user, "email", "is listed twice", "Keep one of them.")
-            taken.add(user.email.lower())
+        yield from repeats(self.users, "email", "is listed twice", "Keep one of them.")
         folders: set[str | None] = {None}
         for file in self.files:
             if file.parent not in folders:

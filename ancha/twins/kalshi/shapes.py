@@ -8,7 +8,7 @@ from msgspec import Meta
 from ancha.spec.shapes import Action, Duration, Objection, Shape, Text, about, declares, spelled
 from ancha.twins.kalshi.records import MarketId, Side
 from ancha.twins.kit.money import Cents
-from ancha.twins.kit.papers import repeated
+from ancha.twins.kit.seeds import repeats
 
 Ticker = Annotated[str, spelled(r"^[A-Z0-9][A-Z0-9.-]{0,99}$", "capitals, digits, dots and hyphens")]
 
@@ -60,8 +60,9 @@ class KalshiSeed(Shape, kw_only=True):
     events: tuple[EventSeed, ...] = ()
 
     def review(self) -> Iterator[Objection]:
-        yield from repeated(self.events, "ticker")
-        yield from repeated((market for event in self.events for market in event.markets), "ticker")
+        yield from repeats(self.events, "ticker", "is used twice")
+        markets = (market for event in self.events for market in event.markets)
+        yield from repeats(markets, "ticker", "is used twice")
 
 
 class OnMarket(Action, kw_only=True):

@@ -1,10 +1,8 @@
 """For a tool without conversations, whose records still hold words that people read, such as invoices."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable
 
 from ancha.kernel.records import Message, Record
-from ancha.spec.shapes import Objection, Shape
 from ancha.twins.kit.operations import Context
 from ancha.twins.kit.parties import Party
 from ancha.twins.kit.readers import Readers
@@ -36,11 +34,3 @@ class Papers(Readers):
         return isinstance(reader, Party) and (
             not reader.external or any(paper and paper.is_shown_to(reader) for paper in papers)
         )
-
-
-def repeated(shapes: Iterable[Any], field: str) -> Iterator[Objection]:
-    """For a seed's field that must be unique, whatever its case."""
-    firsts: dict[str, Shape] = {}
-    for shape in shapes:
-        if (value := getattr(shape, field)) and firsts.setdefault(value.lower(), shape) is not shape:
-            yield Objection(shape, field, "is used twice", "Give each its own.")

@@ -7,8 +7,8 @@ from msgspec import Meta
 
 from ancha.spec.shapes import Action, Duration, Objection, Past, Shape, Text, about, declares, spelled
 from ancha.spec.times import SECOND
-from ancha.twins.kit.papers import repeated
 from ancha.twins.kit.parties import PartySeed
+from ancha.twins.kit.seeds import repeats
 from ancha.twins.lob.records import AddressId, PieceId, Strictness, UserId
 
 
@@ -69,7 +69,7 @@ class LobSeed(Shape, kw_only=True):
     postcards: tuple[PostcardSeed, ...] = ()
 
     def review(self) -> Iterator[Objection]:
-        return repeated(self.users, "email")
+        return repeats(self.users, "email", "is used twice")
 
 
 class OnPiece(Action, kw_only=True):

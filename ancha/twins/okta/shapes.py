@@ -7,6 +7,7 @@ from msgspec import field
 
 from ancha.spec.shapes import Action, Objection, Past, Shape, Slug, Text, about, declares
 from ancha.twins.kit.mail import Address
+from ancha.twins.kit.seeds import repeats
 from ancha.twins.okta.records import GroupId, Status, UserId
 
 # The base profile's attributes that are fields of a user's record, and the others.
@@ -71,11 +72,8 @@ class OktaSeed(Shape, kw_only=True):
     sign_ins: Annotated[tuple[SignInSeed, ...], about("History for the log. It changes no status.")] = ()
 
     def review(self) -> Iterator[Objection]:
-        logins: set[str] = set()
+        yield from repeats(self.users, "email", "is listed twice", "Give each user their own.")
         for user in self.users:
-            if user.email.lower() in logins:
-                yield Objection(user, "email", "is listed twice", "Give each user their own.")
-            logins.add(user.email.lower())
             for name in user.attributes:
                 if name not in OTHER_ATTRIBUTES and name not in self.custom_attributes:
                     yield Objection(user, "attributes", f"has `{name}`", "List it in `custom_attributes`.")

@@ -1,6 +1,6 @@
 """What a file may say about PagerDuty: its seed, and what rules and people do in it."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterator
 from typing import Annotated, ClassVar
 
 from msgspec import Meta, field
@@ -20,6 +20,7 @@ from ancha.spec.shapes import (
     spelled,
 )
 from ancha.spec.times import MINUTE
+from ancha.twins.kit.seeds import same_values
 from ancha.twins.pagerduty.records import (
     IncidentId,
     PolicyId,
@@ -134,19 +135,12 @@ class PagerDutySeed(Shape, kw_only=True):
         if len(self.services) > 1 and self.default_service is None:
             hint = f"Add `default_service: ${self.services[0].ref}`."
             yield Objection(self, "default_service", "is required when there are several services", hint)
-        yield from _repeats("email", ((user, user.email.lower()) for user in self.users if user.email))
-        yield from _repeats("name", ((one, (one.name or one.ref).lower()) for one in self.services))
+        yield from same_values("email", ((user, user.email.lower()) for user in self.users if user.email))
+        yield from same_values("name", ((one, (one.name or one.ref).lower()) for one in self.services))
         keyed = (one for one in self.incidents if one.dedup_key and one.status != "resolved")
-        yield from _repeats(
+        yield from same_values(
             "dedup_key", ((one, (one.service or self.default, one.dedup_key)) for one in keyed)
         )
-
-
-def _repeats(key: str, values: Iterable[tuple[Shape, Hashable]]) -> Iterator[Objection]:
-    firsts: dict[Hashable, Shape] = {}
-    for shape, value in values:
-        if firsts.setdefault(value, shape) is not shape:
-            yield Objection(shape, key, "is the same as an earlier one's", "Give each its own.")
 
 
 class IncidentPick(Shape, kw_only=True):

@@ -6,8 +6,8 @@ from typing import Annotated, ClassVar, Literal
 from msgspec import Meta
 
 from ancha.spec.shapes import Action, Objection, Past, Shape, Text, about, declares
-from ancha.twins.kit.papers import repeated
 from ancha.twins.kit.parties import PartySeed
+from ancha.twins.kit.seeds import repeats
 from ancha.twins.paypal.records import CaptureId, DisputeId, Intent, InvoiceId, OrderId, Reason, Stage, UserId
 
 Cents = Annotated[int, Meta(ge=1, le=999_999_999)]
@@ -70,7 +70,7 @@ class PayPalSeed(Shape, kw_only=True):
     invoices: tuple[InvoiceSeed, ...] = ()
 
     def review(self) -> Iterator[Objection]:
-        return repeated(self.users, "email")
+        return repeats(self.users, "email", "is used twice")
 
 
 class ApproveOrder(Action, kw_only=True):

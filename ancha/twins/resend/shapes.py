@@ -7,6 +7,7 @@ from msgspec import Meta, field
 
 from ancha.spec.shapes import Action, Objection, Past, Shape, Text, about, declares, spelled
 from ancha.twins.kit.mail import Address
+from ancha.twins.kit.seeds import repeats
 from ancha.twins.resend.records import EmailId, SegmentId, UserId
 
 
@@ -58,11 +59,7 @@ class ResendSeed(Shape, kw_only=True):
 
     def review(self) -> Iterator[Objection]:
         for group in (self.users, self.contacts):
-            taken: set[str] = set()
-            for one in group:
-                if one.email.lower() in taken:
-                    yield Objection(one, "email", "is listed twice", "Keep one of them.")
-                taken.add(one.email.lower())
+            yield from repeats(group, "email", "is listed twice", "Keep one of them.")
 
 
 class OnEmail(Action, kw_only=True):

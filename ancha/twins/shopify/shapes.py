@@ -8,8 +8,8 @@ from msgspec import Meta
 from ancha.spec.shapes import Action, Objection, Past, Shape, Slug, Text, about, declares
 from ancha.twins.kit.mail import Address
 from ancha.twins.kit.money import Cents
-from ancha.twins.kit.papers import repeated
 from ancha.twins.kit.parties import PartySeed
+from ancha.twins.kit.seeds import repeats
 from ancha.twins.shopify.records import (
     DEFAULT_TITLE,
     CancelReason,
@@ -53,7 +53,7 @@ class ProductSeed(Shape, kw_only=True):
     variants: Annotated[tuple[VariantSeed, ...], Meta(min_length=1)]
 
     def review(self) -> Iterator[Objection]:
-        return repeated(self.variants, "title")
+        return repeats(self.variants, "title", "is used twice")
 
 
 class CustomerSeed(Shape, kw_only=True):
@@ -113,8 +113,8 @@ class ShopifySeed(Shape, kw_only=True):
     orders: Annotated[tuple[OrderSeed, ...], about("They are numbered from #1001, the oldest first.")] = ()
 
     def review(self) -> Iterator[Objection]:
-        yield from repeated(self.users, "email")
-        yield from repeated(self.customers, "email")
+        yield from repeats(self.users, "email", "is used twice")
+        yield from repeats(self.customers, "email", "is used twice")
 
 
 class PlaceOrder(Action, kw_only=True):

@@ -1,13 +1,15 @@
 """What a file may say about Slack: its seed, and what rules and people do in it."""
 
 import re
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterator
+from functools import partial
 from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Meta, field
 
 from ancha.spec.refs import BOT
 from ancha.spec.shapes import Action, Objection, Past, Shape, about, declares, spelled
+from ancha.twins.kit.seeds import same_values
 from ancha.twins.slack import limits
 from ancha.twins.slack.records import ChannelId, MessageId, UserId
 
@@ -184,12 +186,7 @@ def _everybody(dm: DmSeed, agent: str) -> frozenset[str]:
     return members | {agent} if len(members) == 1 else members
 
 
-def _repeats(key: str, values: Iterable[tuple[Shape, Hashable]]) -> Iterator[Objection]:
-    seen = set()
-    for shape, value in values:
-        if value in seen:
-            yield Objection(shape, key, "is the same as an earlier one's", "Change it, or merge the two.")
-        seen.add(value)
+_repeats = partial(same_values, hint="Change it, or merge the two.")
 
 
 def _review_threads(messages: tuple[MessageSeed, ...], places: set[str | None]) -> Iterator[Objection]:
