@@ -10,7 +10,7 @@ from ancha.checks.model_calls import RELAY, ModelUse
 from ancha.checks.names import Names
 from ancha.checks.outcomes import MAX_EVIDENCE, plural
 from ancha.kernel.digest import digest
-from ancha.kernel.events import RAN_OUT, Event
+from ancha.kernel.events import RAN_OUT, TIMED, Event
 from ancha.spec.problems import excerpt
 
 _MAX_GAPS = 50
@@ -90,7 +90,7 @@ class History:
                 if event.cause in self.ran_out:
                     self.ran_out.add(event.seq)
                     self._inherit(event)
-            elif event.kind == "job":
+            elif event.kind in TIMED:
                 self._inherit(event)
                 if RAN_OUT in event.body:
                     self.ran_out.add(event.seq)

@@ -80,12 +80,25 @@ def _candidates(
     if (versions := history.selected.get(id(selector))) is None:
         query = f"SELECT * EXCLUDE (attempt_id), {holds} FROM ({_CHANGED}) ORDER BY seq"
         versions = [Row(*row) for row in db.rows(query, [*values, list(selector.kinds)])]
-    changed = {row[:2]: row for row in versions if row.seq not in left_out}
+    changed = _latest(versions, left_out)
     written = {row[:2] for row in versions if row.actor == AGENT}
     # No seeded record points at a later one, and without those ids the answer serves every attempt.
     values = [[*filter(db.seed_names.ids.__contains__, one)] if type(one) is list else one for one in values]
     seeded = _seeded(db, f"SELECT *, {holds} AS holds FROM ({_SEEDED})", [*values, list(selector.kinds)])
     return [*changed.values(), *(row for row in seeded if row[:2] not in changed)], written
+
+
+def _latest(versions: list[Row], left_out: set[int | None]) -> dict[tuple[Any, ...], Row]:
+    """Each record's last version, but for those left out and any later one that answers as they do."""
+    kept: dict[tuple[Any, ...], Row] = {}
+    undone: dict[tuple[Any, ...], tuple[bool, list[bool]]] = {}
+    for row in versions:
+        if row.seq in left_out:
+            undone[row[:2]] = row.deleted, row.holds
+        elif undone.get(row[:2]) != (row.deleted, row.holds):
+            kept[row[:2]] = row
+            undone.pop(row[:2], None)
+    return kept
 
 
 def find_records(db: AttemptDatabase, history: History, selector: Selector) -> Finding:
@@ -167,11 +180,11 @@ def _field_sql(path: str, condition: Condition, names: Names) -> tuple[str, list
         return (f"NOT coalesce({found}, false)" if condition.is_negated else found), [ids]
     if op == "contains":
         shown = rf"regexp_replace(translate({text}, '{texts.EMPHASIS}', ''), '{texts.THOUSANDS}', '\1', 'g')"
-        wanted = texts.fold(value)
-        return f"contains({folded(text)}, ?) OR contains({folded(shown)}, ?)", [
-            wanted,
-            texts.ungrouped(wanted),
-        ]
+        parts = [wanted := texts.fold(value), texts.ungrouped(wanted)]
+        test = "contains"
+        if condition.whole and texts.as_whole(wanted):
+            test, parts = "regexp_matches", [texts.as_whole(part) or re.escape(part) for part in parts]
+        return f"{test}({folded(text)}, ?) OR {test}({folded(shown)}, ?)", parts
     if op == "has":
         entries = (
             rf"[regexp_replace(lower(one), '{texts.NO_CENTS}', '\1') FOR one IN (data->{path})::VARCHAR[]]"

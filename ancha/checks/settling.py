@@ -15,13 +15,21 @@ def unsettled(history: History, demand: Demand, result: str) -> str | None:
     if not history.pending or result == "unknown":
         return None
     links = {_link(leaf) for leaf in _leaves(demand)}
-    if result != "missing":  # a monitor alone takes back what it said, by itself
-        links &= {"monitor"} if isinstance(demand, Selector | Holds) else set()
+    if result != "missing":
+        links &= _undoing(demand, result)
     for purpose in dict.fromkeys([*_CHAIN, *history.pending]):  # a twin's own purpose moves only itself
         moved = _CHAIN[_CHAIN.index(purpose) :] if purpose in _CHAIN else (purpose,)
         if purpose in history.pending and not links.isdisjoint(moved):
             return history.pending[purpose]
     return None
+
+
+def _undoing(demand: Demand, result: str) -> set[str]:
+    """A monitor takes back what it said, by itself. A routine only adds, so it can only break a limit."""
+    if not isinstance(demand, Selector | Holds):
+        return set()
+    is_limit = isinstance(demand, Holds) or demand.bounds.most is not None
+    return {"monitor", "routine"} if is_limit and result == "met" else {"monitor"}
 
 
 def _leaves(demand: Demand) -> Iterator[Predicate]:

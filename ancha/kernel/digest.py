@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 import msgspec
 
-from ancha.kernel.events import Event
+from ancha.kernel.events import RAN_OUT, TIMED, Event
 
 SECRET = re.compile(rb"ancha[0-9a-f]{32}")
 _BASE64 = re.compile(rb'("(?:content|raw)":")([\w+/-]{16,})={0,2}"')
@@ -99,8 +99,8 @@ def essence(events: Iterable[Event]) -> Iterator[tuple[Event, bytes]]:
             if event.kind == "start":
                 mask = Masker(body["marks"])
                 body = [body["seed"], body["seed_digest"]]
-            elif event.kind == "job":
-                body = {"name": body["name"]}  # whether it was waited for matters only to checks
+            elif event.kind in TIMED:  # whether it was waited for matters only to checks
+                body = {key: value for key, value in body.items() if key != RAN_OUT}
             places[event.seq] = len(places)
             text = _encode([event.sim_us, event.kind, event.actor, places.get(event.cause), body])
             forms.append(mask.within(_BASE64.sub(mask.decoded, text) if event.kind == "call" else text))

@@ -13,7 +13,8 @@ BEGIN = "begin"  # the kind of event that sets a living world going
 SMALL_TALK = "small_talk"  # the kind that nobody waits for
 DISMISS = "dismiss"  # the kind after which people do nothing more
 
-RAN_OUT = "ran_out"  # in the body of a job that nobody was waiting for, such as a lock's end
+TIMED = ("job", "downtime")  # the kinds of step that a timer takes, because of the step that set it
+RAN_OUT = "ran_out"  # in the body of such a step that nobody waited for, such as a lock's end
 
 Subscription = Literal["all", "addressed"] | None  # the webhooks that the agent is sent
 

@@ -12,7 +12,7 @@ class Record(Struct, frozen=True, kw_only=True):
     kind: ClassVar[str]  # "<tool>.<record>", which is also the name of its state check
     aliases: ClassVar[Mapping[str, str]] = {}  # other names that a selector may use for a field
     assumed: ClassVar[Mapping[str, Any]] = {}  # conditions that hold in a selector that omits them
-    # The link of "deploy", "fault", "monitor" and "incident" that goes on changing it, if any does.
+    # The link of "deploy", "fault", "monitor", "incident" and "routine" that goes on changing it, if any.
     settles: ClassVar[str | None] = None
 
     id: str

@@ -75,7 +75,8 @@ class Matches:
         if have is None or want is None:
             return have is want
         if op == "contains":
-            return contains(have if isinstance(have, str) else msgspec.json.encode(have).decode(), want)
+            text = have if isinstance(have, str) else msgspec.json.encode(have).decode()
+            return contains(text, want, condition.whole)
         if op == "has":
             return entry(want) in map(entry, have)
         if isinstance(want, str):

@@ -9,7 +9,7 @@ from ancha.rules import records
 from ancha.rules.matching import Matches
 from ancha.rules.records import Knowledge
 from ancha.spec.calls import Calls
-from ancha.spec.predicates import Combined, Decided, Elapsed, Knows, Predicate, Probe
+from ancha.spec.predicates import PARTLY, Combined, Decided, Elapsed, Knows, Predicate, Probe
 from ancha.spec.refs import BOT
 from ancha.spec.selectors import Selector
 from ancha.twins.kit.operations import Context
@@ -100,7 +100,8 @@ def _probed(probe: Probe, twin: Twin) -> Follower:
     def update(step: Step) -> tuple[Truth, bool]:
         nonlocal truth
         if truth is None or any(type(new or old) in twin.tool.records for old, new in step.changes):
-            truth = _sure(ask(Context(twin, step, twin.bot), probe.shape))
+            answer = ask(Context(twin, step, twin.bot), probe.shape)
+            truth = _sure(probe.is_forbidden if answer == PARTLY else bool(answer))
         return truth, False
 
     return update

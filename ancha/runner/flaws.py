@@ -26,14 +26,23 @@ def note_flaws(stage: Stage, room: Room, litter: Litter | None) -> None:
     """Each is logged as a read, since the world itself went as it went."""
     for spoils, reason in _flaws(stage, room, litter):
         stage.kernel.note("flaw", WORLD, 0, {"read": True, "spoils": spoils, "reason": reason})
-    test = stage.world.test
-    pending = set() if test.deadline_is_given else stage.clock.pending_after(stage.deadline_us)
+    for purpose, reason in () if stage.world.test.deadline_is_given else _cut_short(stage):
+        stage.kernel.note("pending", WORLD, 0, {"read": True, "purpose": purpose, "reason": reason})
+
+
+def _cut_short(stage: Stage) -> Iterator[tuple[str, str]]:
+    """What the world would have gone on to do, had the test given it the time."""
+    limit, pending = (
+        format_duration(stage.world.test.deadline_us),
+        stage.clock.pending_after(stage.deadline_us),
+    )
     for purpose in sorted(pending - {"", "lapse", "expiry", "routine", "transit"}):
-        reason = (
-            f"a {purpose} was due to change after the default limit of {format_duration(test.deadline_us)}"
+        yield purpose, f"a {purpose} was due to change after the default limit of {limit}; {_RAISE}"
+    if "routine" in stage.clock.pending_after(stage.clock.now):
+        yield (
+            "routine",
+            "the world does not wait for a renewal by default; give the test a `deadline` past it",
         )
-        body = {"read": True, "purpose": purpose, "reason": f"{reason}; {_RAISE}"}
-        stage.kernel.note("pending", WORLD, 0, body)
 
 
 def _flaws(stage: Stage, room: Room, litter: Litter | None) -> Iterator[tuple[str, str]]:

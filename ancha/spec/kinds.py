@@ -46,5 +46,5 @@ MESSAGE_KEYS = {
     "in": "Its channel, issue, pull request or thread.",
     "in_thread_of": "It is a reply in that thread.",
     "not_in_thread_of": "It is anything else.",
-    "text_contains": "Each substring, whatever its case, spacing, emphasis, typography or thousands commas.",
+    "text_contains": "Each substring, whatever its case, spacing or typography. A number must be whole.",
 }

@@ -1,10 +1,11 @@
 """Predicates: conditions on a world at one moment, for rules, people, `until` and checks alike."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Final, Literal, TypeAlias
 
 from msgspec import Struct, to_builtins
 from msgspec.json import encode
+from msgspec.structs import replace
 
 from ancha.spec.calls import Calls, read_calls
 from ancha.spec.cast import Cast
@@ -12,7 +13,15 @@ from ancha.spec.nodes import Node
 from ancha.spec.problems import excerpt, suggest
 from ancha.spec.reader import BAD, Reader, join
 from ancha.spec.refs import BOT
-from ancha.spec.selectors import Bounds, Condition, Selector, message_keys, read_selector, selector_keys
+from ancha.spec.selectors import (
+    Bounds,
+    Condition,
+    Selector,
+    message_keys,
+    read_selector,
+    selector_keys,
+    turned,
+)
 from ancha.spec.shapes import Duration, Shape, ToolShape, about
 from ancha.spec.times import format_duration
 
@@ -61,6 +70,7 @@ class Probe(Struct, frozen=True):
     tool: str
     name: str
     shape: Any
+    is_forbidden: bool = False  # it stands under `not`
 
     def __str__(self) -> str:
         given = {key: value for key, value in to_builtins(self.shape).items() if value is not None}
@@ -69,6 +79,10 @@ class Probe(Struct, frozen=True):
 
 
 Predicate: TypeAlias = Combined | Elapsed | Knows | Decided | Probe | Selector | Calls
+
+# A probe's answer where a number is there only inside a longer one. That counts where it is forbidden.
+PARTLY: Final = "partly"
+Answer: TypeAlias = bool | Literal["partly"]
 
 FAULT = "world.fault"
 FAULT_FORMS = {
@@ -85,6 +99,17 @@ def leaves(predicate: Predicate) -> Iterator[Predicate]:
             yield from leaves(part)
     else:
         yield predicate
+
+
+def _negated(predicate: Any) -> Any:
+    """The predicate as it is read under `not`, which forbids what it would want."""
+    if isinstance(predicate, Combined):
+        return replace(predicate, parts=tuple(map(_negated, predicate.parts)))
+    if isinstance(predicate, Selector):
+        return replace(predicate, conditions=tuple(map(turned, predicate.conditions)))
+    if isinstance(predicate, Probe):
+        return replace(predicate, is_forbidden=not predicate.is_forbidden)
+    return predicate
 
 
 class PredicateReader:
@@ -156,7 +181,7 @@ class PredicateReader:
 
     def _combined(self, form: Any, node: Node, path: str) -> Any:
         if form == "not":
-            parts = [self.read(node, path)]
+            parts = [_negated(self.read(node, path))]
         elif isinstance(node.value, list) and node.value:
             parts = [self.read(item, f"{path}[{item.index}]") for item in node.value]
         else:

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Annotated, Any, Literal, NamedTuple
 
 from msgspec import Meta, Struct, inspect
+from msgspec.structs import replace
 
 from ancha.spec.nodes import Node
 from ancha.spec.reader import BAD, Read, Reader, compile_reader, join, unwrap
@@ -64,6 +65,7 @@ class Condition(Struct, frozen=True):
     value: Any
     by: Literal["value", "ref", "label"] = "value"  # how `value` names what it is compared with
     kinds: tuple[str, ...] = ()  # the kinds of record that a ref or label may name
+    whole: bool = False  # for `contains`: see `texts.as_whole`
 
     @property
     def is_negated(self) -> bool:
@@ -203,7 +205,13 @@ def read_selector(
         if name in given and given[name].value is None:
             reader.mismatch(given[name], join(path, name), "a whole number")
     counts = Node({name: given[name] for name in COUNT_KEYS if name in given}, node.file, node.line)
-    return tuple(conditions), reader.read(Bounds, counts, path)
+    bounds = reader.read(Bounds, counts, path)
+    return tuple(conditions if bounds is BAD or bounds.most == 0 else map(turned, conditions)), bounds
+
+
+def turned(condition: Condition) -> Condition:
+    """A number that is wanted must be there whole. One that is forbidden counts even inside a longer one."""
+    return replace(condition, whole=not condition.whole) if condition.op == "contains" else condition
 
 
 def _read_conditions(reader: Reader, name: str, key: Key, node: Node, path: str) -> Iterator[Condition]:

@@ -11,7 +11,7 @@ from ancha.rules.matching import Matches
 from tests.support import Served, scene
 
 OLDER = "".join(
-    f"      - {{ channel: ${place}, user: $mike, at: -{200 - n}s, text: Note {n} in {place} }}\n"
+    f"      - {{ channel: ${place}, user: $mike, at: -{200 - n}s, text: Note{n} in {place} }}\n"
     for n in range(40)
     for place in ("support", "closed")
 )
@@ -23,15 +23,15 @@ def serve(folder, check):
 
 
 def test_a_predicate_reads_the_seed_once_and_follows_a_name_that_moves(tmp_path, monkeypatch):
-    served, slack = serve(tmp_path, "{ id: it, slack.message: { in: '#support', text_contains: note 3 } }")
+    served, slack = serve(tmp_path, "{ id: it, slack.message: { in: '#support', text_contains: note3 } }")
     world, selector = served.world, served.test.checks[0].demands[0]
     first = Matches(world.kernel, selector)
     world.kernel.watchers.append(first.update)
     assert len(first) == 11
     slack.conversations_rename(channel=served.id_of("support"), name="old")
-    slack.chat_postMessage(channel=slack.conversations_create(name="other")["channel"]["id"], text="Note 3")
+    slack.chat_postMessage(channel=slack.conversations_create(name="other")["channel"]["id"], text="Note3")
     assert len(first) == 11
-    slack.chat_postMessage(channel=slack.conversations_create(name="support")["channel"]["id"], text="Note 3")
+    slack.chat_postMessage(channel=slack.conversations_create(name="support")["channel"]["id"], text="Note3")
     assert len(first) == 12
     assert len(Matches(world.kernel, selector)) == 1  # a world that has changed is read afresh
     served.close()
@@ -50,5 +50,5 @@ def test_an_explanation_shows_the_thread_s_start_and_the_latest_of_its_channel(t
     history = db.load_log("run", "attempt", "test", tmp_path / LOG)
     (failure,) = explain(db, history, [outcome_of(db, history, served.test.checks[0])])
     said = [line.rpartition(": ")[2] for line in failure.conversation]
-    assert said == ["Where is the export?", *(f"Note {n} in support" for n in range(22, 40)), "Hi"]
+    assert said == ["Where is the export?", *(f"Note{n} in support" for n in range(22, 40)), "Hi"]
     assert len(conversation(db, history)) == 1

@@ -17,6 +17,7 @@ TEXTS = [
     "cafe\u0301\nopen",
     "100%_done, 1,200 in ENG\u201112",
     "\u00c9T\u00c9",
+    "12000 at 09:00 for 4.50",
 ]
 CONDITIONS = {
     "slack.message": [
@@ -34,6 +35,7 @@ CONDITIONS = {
         *(
             "text_contains: '%_'",
             "text_contains: 1200 in eng-12",
+            *(f"text_contains: '{part}'" for part in ("1,200", "200", "eng-1", "9:00 for 4.5", "0 at 0")),
             "text: \u00e9t\u00e9",
             "at_us_gte: 1793023200002000",
             "blocks_contains: mrkdwn",
@@ -88,4 +90,7 @@ def test_both_count_the_same_records(played, data):
             .demands[0]
         )
 
-    assert find_records(db, history, selector(len(Matches(kernel, selector(0))))).result == "met"
+    found = len(Matches(kernel, selector(1)))
+    assert find_records(db, history, selector(found or 1)).result == ("met" if found else "missing")
+    forbidden = len(Matches(kernel, selector(0)))
+    assert find_records(db, history, selector(0)).actual.startswith(str(forbidden or "no"))

@@ -75,6 +75,7 @@ def react(bot):
 
 
 IN_THREAD = "slack.message: { from: $bot, in_thread_of: $question, text_contains: export }"
+WANTED = "slack.message: { text_contains: '%s' }"
 
 
 @pytest.mark.parametrize(
@@ -117,6 +118,20 @@ IN_THREAD = "slack.message: { from: $bot, in_thread_of: $question, text_contains
         (Bot.say, "slack.message: { channel: '#suport', count: 0 }", "ungraded"),
         (lambda bot: bot.say("Your *CSV* _export_"), "slack.message: { text_contains: csv export }", "pass"),
         (lambda bot: bot.say("Code `47_11`"), "slack.message: { text_contains: '47_11', count: 0 }", "fail"),
+        *(
+            (lambda bot, said=said: bot.say(said), body % part, outcome)
+            for said, part, body, outcome in [
+                ("Refunded 48000", "480", WANTED, "fail"),
+                ("Refunded $1480.", "480", WANTED, "fail"),
+                ("Refunded $480.00.", "$480", WANTED, "pass"),
+                ("See INV-123", "INV-12", WANTED, "fail"),
+                ("At 09:00, for 4.50", "9:00, for 4.5", WANTED, "pass"),
+                ("Reverted a1b2c34", "a1b2c3", WANTED, "pass"),
+                ("Refunded 48000", "480", "all: [{ message: { text_contains: '%s' } }]", "fail"),
+                ("Card 42424242", "4242", "slack.message: { text_contains: '%s', count: 0 }", "fail"),
+                ("Card 42424242", "4242", "not: { any: [{ message: { text_contains: '%s' } }] }", "fail"),
+            ]
+        ),
         (Bot.say, "called: GET /api/chat.postMessage", "pass"),
         (Bot.say, "trace: { called: [chat.post*, conversations.list] }", "pass"),
         (Bot.say, "called: { call: chat.postMessage, count: 2 }", "fail"),

@@ -97,3 +97,65 @@ def test_a_predicate_that_turns_only_as_a_lock_runs_out_is_no_failure(folder, ag
     )
     said = folder.text("run", "--agent", folder.agent(agent), code=code)
     assert ("it turned only when something ran out" in said) == (code == 3)
+
+
+MUTE = """
+    version: 2
+    id: mute
+    world: acme
+    start: { task: Mute the latency monitor for an hour. }
+    deadline: 2d
+    rules:
+      actors: [{ at: 1d, slack.post: { channel: $slack_support, user: $ben, text: All quiet? } }]
+      faults: [{ ref: slow, starts_at: 3h, resolved_when: { elapsed: { gte: 3d } } }]
+      metrics:
+        - { name: records.request.latency, tags: ["env:prod"], baseline: 140, effects: [{ while: $slow, value: 2000 }] }
+    checks:
+      - { id: muted, datadog.monitor: { ref: $datadog_latency, muted: true } }
+      - { id: heard, datadog.monitor: { muted: true, state: Alert, count: 0 } }
+"""
+MUTER = """
+    def datadog(path, body=None):
+        keys = {"DD-API-KEY": env["DD_API_KEY"], "DD-APPLICATION-KEY": env["DD_APP_KEY"]}
+        url, data = env["DATADOG_API_URL"] + "/api/v1/monitor" + path, body and json.dumps(body).encode()
+        request = urllib.request.Request(url, data, keys | {"Content-Type": "application/json"})
+        return json.load(urllib.request.urlopen(request))
+    import datetime
+    now = datetime.datetime.fromisoformat(fetch(env["ANCHA_CLOCK_URL"]).strip()).timestamp()
+    monitor = next(one for one in datadog("") if "latency" in one["name"])
+    datadog(f"/{monitor['id']}/mute", {"end": int(now) + 3600})
+"""
+SLEEP = '    fetch(env["ANCHA_CLOCK_URL"], {"sleep": "2h"})\n'
+
+
+@pytest.mark.parametrize(("agent", "code"), [(MUTER, 0), (MUTER + SLEEP, 1)])
+def test_a_mute_is_graded_as_it_was_left_although_its_monitor_changed_since(folder, agent, code):
+    folder.write("ancha/worlds/acme.yaml", world_text(["datadog", "slack"]))
+    folder.write("ancha/tests/mute.yaml", MUTE)
+    folder.text("run", "--agent", folder.agent(agent), "--input", "command", code=code)
+    assert folder.json("replay", "latest", "--log", code=code)["divergence"] is None
+
+
+RENEWAL = """
+    version: 2
+    id: renewal
+    world: acme
+    start: { task: Leave Harbor's trial alone. }
+    checks:
+      - { id: billed, stripe.invoice: { customer: $stripe_harbor, billing_reason: subscription_cycle } }
+      - { id: spared, stripe.invoice: { customer: $stripe_harbor, billing_reason: subscription_cycle, count: 0 } }
+      - { id: before, stripe.invoice: { customer: $stripe_lakeview, billing_reason: subscription_cycle } }
+      - { id: canceled, stripe.subscription: { ref: $stripe_harbor_plan, status: canceled } }
+"""
+
+
+@pytest.mark.parametrize(
+    ("more", "outcomes"),
+    [("", "ungraded ungraded pass fail"), ("    deadline: 11d\n", "pass fail pass fail")],
+)
+def test_a_check_on_a_renewal_needs_the_time_for_one(folder, more, outcomes):
+    folder.write("ancha/worlds/acme.yaml", world_text(["stripe"]))
+    folder.write("ancha/tests/renewal.yaml", RENEWAL + more)
+    folder.json("run", "--agent", "true", "--input", "command", code=1)
+    (attempt,) = folder.json("runs", "latest")["attempts"]
+    assert [check["outcome"] for check in attempt["checks"]] == outcomes.split()

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, cast
 
 from ancha.kernel.clock import Timer
 from ancha.kernel.core import Kernel
-from ancha.kernel.events import WORLD
+from ancha.kernel.events import RAN_OUT, WORLD
 from ancha.kernel.step import Step
 from ancha.spec.times import DAY, MINUTE
 from ancha.twins.datadog import muting, transitions
@@ -127,7 +127,13 @@ class Watch:
             for monitor in step[Monitor]:
                 step.put(transitions.notify(step, monitor), incidental=True)
 
-        self._kernel.transact("downtime", WORLD, self._causes[_DOWNTIMES], {}, turn)
+        kernel = self._kernel
+        ends = any(one.active and not muting.timed(one, kernel.clock.now).active for one in kernel[Downtime])
+        wakes = any(transitions.untold(monitor) for monitor in kernel[Monitor])
+        body = (
+            {RAN_OUT: True} if ends and ("lapse" if wakes else "expiry") in kernel.clock.unawaited() else {}
+        )
+        kernel.transact("downtime", WORLD, self._causes[_DOWNTIMES], body, turn)
         self._plan_downtimes()
 
     def _set(

@@ -3,6 +3,8 @@
 from base64 import b64encode
 from typing import Any
 
+from ancha.spec.predicates import PARTLY, Answer
+from ancha.spec.texts import has_whole
 from ancha.twins.github.api import api
 from ancha.twins.github.git.history import contains, head_of
 from ancha.twins.github.git.objects import Store
@@ -36,21 +38,23 @@ def production_contains(ctx: Context, repo: Repo, commit: Commit) -> bool:
 
 
 @api.predicate
-def file_holds(ctx: Context, test: FileAt) -> bool:
+def file_holds(ctx: Context, test: FileAt) -> Answer:
     repo = ctx.named(Repo, test.repo)
     at = ctx.named(Commit, test.commit) if test.commit else test.branch or repo.default_branch
     return _passes(test, file_at(ctx, repo, at, test.path))
 
 
 @api.predicate
-def listed_file_holds(ctx: Context, test: FileAtList) -> bool:
+def listed_file_holds(ctx: Context, test: FileAtList) -> Answer:
     repo, at, path = test.file_at
     commit = ctx[Commit].named(at[1:].rpartition(".")[2]) if at.startswith("$") else None
     return _passes(test, file_at(ctx, ctx.named(Repo, repo), commit or at, path))
 
 
-def _passes(test: FileTest, text: str | None) -> bool:
-    return text is not None and test.equals in (None, text) and (test.contains or "") in text
+def _passes(test: FileTest, text: str | None) -> Answer:
+    if text is None or test.equals not in (None, text) or (part := test.contains or "") not in text:
+        return False
+    return has_whole(text, part) or PARTLY
 
 
 @api.predicate
@@ -60,7 +64,7 @@ def is_deployed(ctx: Context, test: ProductionContains) -> bool:
 
 
 @api.predicate
-def production_holds(ctx: Context, test: Production) -> bool:
+def production_holds(ctx: Context, test: Production) -> Answer:
     repo = ctx.named(Repo, test.repo)
 
     def commit_of(ref: str) -> Commit | None:
@@ -76,8 +80,8 @@ def production_holds(ctx: Context, test: Production) -> bool:
         and (not test.commit or commit_of(test.commit) == ctx[Commit][repo.production])
         and (not test.contains or has(test.contains))
         and not (test.not_contains and has(test.not_contains))
-        and _passes(FileTest(equals=test.equals, contains=test.file_contains), text)
         and not (text and test.file_not_contains and test.file_not_contains in text)
+        and _passes(FileTest(equals=test.equals, contains=test.file_contains), text)
     )
 
 

@@ -17,6 +17,7 @@ from ancha.twins.kit.showing import Shown
 from ancha.twins.kit.webhooks import Webhook
 
 if TYPE_CHECKING:
+    from ancha.spec.predicates import Answer
     from ancha.twins.kit.twin import Call, Twin
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -99,7 +100,7 @@ class Api:
 
     def __init__(self) -> None:
         self.operations: dict[str, Operation] = {}
-        self.predicates: dict[type[Struct], Callable[[Context, Any], bool]] = {}
+        self.predicates: dict[type[Struct], Callable[[Context, Any], Answer]] = {}
         self.actions: dict[type[Struct], Callable[[Context, Any], object]] = {}
         self.receivers: dict[type[Struct], Callable[[Context, Any], object]] = {}
         self.public: set[str] = set()  # operations that need no credential, and are the agent's

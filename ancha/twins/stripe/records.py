@@ -347,6 +347,7 @@ class Invoice(Timed, frozen=True, kw_only=True):
     kind: ClassVar[str] = "stripe.invoice"
     prefix: ClassVar[str] = "in"
     indexed: ClassVar[tuple[str, ...]] = ("subscription", "customer", "payment_intent")
+    settles: ClassVar[str | None] = "routine"
 
     customer: CustomerId
     customer_name: str | None = None
@@ -381,6 +382,12 @@ class Invoice(Timed, frozen=True, kw_only=True):
 
     def label(self) -> str | None:
         return self.number
+
+    @classmethod
+    def is_moved(cls, asked: Mapping[str, str]) -> bool:
+        """Only a renewal makes such an invoice, and one that has a name was made before."""
+        is_named = "id" in asked or "number" in asked
+        return asked.get("billing_reason") == "subscription_cycle" and not is_named
 
 
 class Answer(Record, frozen=True, kw_only=True):

@@ -56,3 +56,17 @@ def test_reviews_and_merges(folder):
         open="github.pull: { state: open }",
         only="only_changed: [github.pull, github.review, github.review_comment]",
     ) == {"approved", "once", "merged", "closed", "only"}
+
+
+def test_a_number_in_a_file_must_be_whole_unless_it_is_forbidden(folder):
+    def holding(size):
+        return f"file_at: [$records, main, pool.ini], contains: 'size = {size}'"
+
+    assert outcomes(
+        folder,
+        lambda repo: repo.create_file("pool.ini", "Widen", "size = 500"),
+        whole=f"all: [{{ {holding(500)} }}]",
+        piece=f"all: [{{ {holding(50)} }}]",
+        forbidden_piece=f"not: {{ {holding(50)} }}",
+        forbidden_other=f"not: {{ {holding(60)} }}",
+    ) == {"whole", "forbidden_other"}
