@@ -194,7 +194,7 @@ def _amend(ctx: Context, id: str, terms: Terms, client_order_id: str | None) -> 
         remaining=total - old.filled,
         client_order_id=client_order_id or old.client_order_id,
         turn=old.turn if keeps_turn else ctx.step.new_id("kalshi.turn"),
-        updated_us=ctx.step.now,
+        updated_us=max(ctx.step.now, old.at_us + 1),  # the book knows a changed order by this
     )
     new = exchange.match(ctx, new)
     check_funds(ctx)

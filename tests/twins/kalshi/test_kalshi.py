@@ -82,6 +82,16 @@ def test_the_queue_is_by_price_and_then_time(kalshi):
     assert (sold["status"], sold["fill_count_fp"]) == ("canceled", "0.00")  # it met the account's own bid
 
 
+def test_an_order_that_grows_in_the_first_write_loses_its_turn(serve):
+    first = '{ ref: kalshi_resting, side: "yes", price_cents: 15, quantity: 100 }'
+    kalshi = serve(TWIN.starter_world().replace(first, f"{first}, {first.replace('resting', 'second')}"))
+    terms = {"ticker": SNOW, "action": "buy", "side": "yes", "count": 101, "yes_price": 15}
+    assert "order" in ask(kalshi, "POST", f"/portfolio/orders/{kalshi.id_of('kalshi_resting')}/amend", terms)
+    bid = shapes.Bid(side="no", price_cents=85, quantity=80 + 300 + 10)
+    act(kalshi, shapes.PlaceBid(market="kalshi_some_snow", bid=bid))
+    assert len(ask(kalshi, "GET", "/portfolio/fills", order_id=kalshi.id_of("kalshi_second"))["fills"]) == 1
+
+
 def test_orders_expire_and_markets_settle_on_the_clock(kalshi):
     kalshi.animate()
     brief = order(kalshi, "buy", "yes", 1, 5, expiration_ts=kalshi.world.kernel.clock.now // SECOND + 60)[
