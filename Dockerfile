@@ -9,6 +9,7 @@ RUN apt-get update \
 COPY pyproject.toml README.md /source/
 COPY ancha /source/ancha
 COPY docs /source/docs
+COPY vitest /source/vitest
 COPY worlds /source/worlds
 # The vendors' SDKs come along, since an agent in a sandbox runs on the server's own packages.
 RUN pip install --no-cache-dir "/source[examples,cluster]" \

@@ -27,7 +27,7 @@ class Page(Struct, frozen=True):
 
 
 def shipped(name: str) -> Path:
-    """`docs` or `worlds`: inside the package when installed from a wheel, and beside it in a checkout."""
+    """`docs`, `vitest` or `worlds`: inside the package in a wheel, and beside it in a checkout."""
     package = Path(__file__).parent.parent
     return package / name if (package / name).is_dir() else package.parent / name
 

@@ -1,17 +1,25 @@
-"""`ancha world host`: the process behind the vitest helper."""
+"""`ancha vitest path` finds the vitest helper, and `ancha world host` is the process behind it."""
 
 from typing import Annotated
 
 import uvloop
 from cyclopts import Parameter
 
-from ancha.cli.terminal import Json, emit_json
+from ancha.cli.terminal import Json, emit_json, say
 from ancha.spec.files import Input, Target
 from ancha.spec.project import Project
 from ancha.twins.registry import find_tool
 from ancha.workspace.remote import serve_trial
 from ancha.workspace.running import Options
 from ancha.workspace.trials import Trial
+
+
+def helper_path(*, json: Json = False) -> None:
+    """Print the folder of the npm package that comes with Ancha. Give it to `npm pack`."""
+    from ancha.authoring.manual import shipped
+
+    path = str(shipped("vitest"))
+    emit_json({"path": path}) if json else say(path)
 
 
 def host(

@@ -54,6 +54,7 @@ _EVERYDAY = {
 # These are listed by `ancha advanced --help`, and run with or without that word.
 _ADVANCED = {
     "world host": ("hosting:host", "Serve one test's worlds to a test framework"),
+    "vitest path": ("hosting:helper_path", "Print where the vitest helper is, for npm"),
     "serve": ("serve:serve", "Serve one workspace and console for a team"),
     "keys create": ("keys:create_key", "Make a key for the shared workspace"),
     "keys list": ("keys:list_keys", "List the shared workspace's keys"),

@@ -123,10 +123,11 @@ def run_pytest(folder, *arguments, env=None):
 
 
 def run_vitest(folder, node, *arguments):
-    """The same, with the helper linked in as `npm install PATH` links it."""
+    """The same. Unless the project has the helper, it is linked in as `npm install PATH` links it."""
     modules = folder.path / "node_modules"
-    (modules / "@ancha-labs").mkdir(parents=True)
-    (modules / "@ancha-labs/vitest").symlink_to(ROOT / "vitest")
+    if not modules.exists():
+        (modules / "@ancha-labs").mkdir(parents=True)
+        (modules / "@ancha-labs/vitest").symlink_to(ROOT / "vitest")
     (modules / "vitest").symlink_to(VITEST)
     command = [
         node,
