@@ -7,6 +7,7 @@ import pytest
 from ancha.cli.invoke import invoke
 from ancha.people import person
 from ancha.people.builtin import embedding
+from ancha.people.builtin.models import NoModel
 from ancha.people.builtin_mind import BuiltinMind
 from ancha.people.releasing import Releasing
 from ancha.people.surroundings import Surroundings
@@ -166,7 +167,10 @@ def test_a_failed_model_measures_nothing(calibrate, server, arguments):
 
 
 def test_a_missing_embedding_model_is_a_failure(calibrate, folder, monkeypatch):
-    monkeypatch.setattr(embedding, "similarity", embedding.no_similarity)
+    def missing(first, second):
+        raise NoModel("the embedding model is turned off")
+
+    monkeypatch.setattr(embedding, "similarity", missing)
     monkeypatch.setattr("ancha.runner.calibration.labelled.mind_for", lambda _: BuiltinMind())
     probe = {"facts": FACTS, "message": "Which clinic is this for?", "asks": ["a"]}
     report = calibrate("--probes", folder.write("hard.jsonl", json.dumps(probe)), code=3)

@@ -4,14 +4,9 @@ from functools import lru_cache
 from typing import Any
 
 from ancha.people.builtin import inference
-from ancha.people.builtin.models import NoModel, Pretrained
+from ancha.people.builtin.models import Pretrained
 
 _LONGEST_INPUT = 256  # tokens
-
-
-def no_similarity(first: str, second: str, /) -> float:
-    """Stands in for `similarity`, to show what happens without the model."""
-    raise NoModel("the embedding model is turned off")
 
 
 def similarity(first: str, second: str, /) -> float:

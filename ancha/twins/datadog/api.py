@@ -11,14 +11,13 @@ from ancha.kernel.tables import R
 from ancha.spec.times import DAY, HOUR, MINUTE, SECOND, to_datetime
 from ancha.twins.kit.errors import ApiError
 from ancha.twins.kit.operations import Api, Context
-from ancha.twins.kit.wire import Reply, encode_json
+from ancha.twins.kit.wire import Reply
 
 api = Api()
 
 T = TypeVar("T")
 Json = dict[str, Any]
 Seconds = Annotated[int, Meta(ge=0, le=10**11)]
-Millis = Annotated[int, Meta(ge=0, le=10**14)]
 Count = Annotated[int, Meta(ge=0, le=10**9)]
 Filled = Annotated[str, Meta(min_length=1)]
 Finite = Annotated[float, Meta(ge=-1e300, le=1e300)]
@@ -49,10 +48,6 @@ class Offset(Struct, kw_only=True):
 
     def page(self, items: Sequence[T], size: int) -> Sequence[T]:
         return items[self.offset : self.offset + size]
-
-
-def answer(status: int, body: object) -> Reply:
-    return Reply(encode_json(body), status)
 
 
 def present(**fields: Any) -> Json:

@@ -11,7 +11,7 @@ from ancha.spec.times import SECOND, to_datetime
 from ancha.twins.kit.errors import ApiError
 from ancha.twins.kit.formats import BASE36, parse_iso, spell
 from ancha.twins.kit.operations import Api, Context
-from ancha.twins.kit.wire import Reply, json_reply
+from ancha.twins.kit.wire import Reply
 from ancha.twins.pagerduty.records import User
 
 if TYPE_CHECKING:
@@ -63,10 +63,6 @@ def find(ctx: Context, kind: type[R], id: str) -> R:
     if (record := lookup(ctx, kind, id)) is None:
         raise refuse(2100, "Not Found", status=404)
     return record
-
-
-def answer(status: int, result: object) -> Reply:
-    return json_reply(result, status)
 
 
 def stamp(us: int) -> str:

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct, ValidationError, convert, to_builtins
 
 from ancha.twins.kit.operations import Context
-from ancha.twins.kit.wire import Reply
+from ancha.twins.kit.wire import Reply, json_reply
 from ancha.twins.pagerduty import lifecycle
-from ancha.twins.pagerduty.api import Filled, answer, api, invalid, new_id, parse_time
+from ancha.twins.pagerduty.api import Filled, api, invalid, new_id, parse_time
 from ancha.twins.pagerduty.records import Alert, ChangeEvent, Incident, Service, Severity
 
 EventAction = Literal["trigger", "acknowledge", "resolve"]
@@ -118,7 +118,7 @@ def enqueue(ctx: Context, event: Event) -> Reply:
         key = receive(ctx, event.service, event.event_action, event.dedup_key)
     else:
         raise invalid("'dedup_key' is missing or blank")
-    return answer(202, {"status": "success", "message": "Event processed", "dedup_key": key})
+    return json_reply({"status": "success", "message": "Event processed", "dedup_key": key}, 202)
 
 
 @api.write("createV2ChangeEvent")
@@ -135,4 +135,4 @@ def enqueue_change(ctx: Context, sent: ChangeSent) -> Reply:
         at_us=parse_time(change.timestamp.removesuffix("Z")) if change.timestamp else ctx.step.now,
     )
     ctx.step.put(record)
-    return answer(202, {"status": "success", "message": "Change event processed"})
+    return json_reply({"status": "success", "message": "Change event processed"}, 202)

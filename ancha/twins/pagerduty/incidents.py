@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from ancha.spec.times import DAY, SECOND
 from ancha.twins.kit.errors import Gap
 from ancha.twins.kit.operations import Context
-from ancha.twins.kit.wire import Reply
+from ancha.twins.kit.wire import Reply, json_reply
 from ancha.twins.pagerduty import lifecycle
 from ancha.twins.pagerduty.api import (
     PRIORITIES,
@@ -18,7 +18,6 @@ from ancha.twins.pagerduty.api import (
     Json,
     One,
     Reference,
-    answer,
     api,
     find,
     invalid,
@@ -186,7 +185,7 @@ def create_incident(ctx: Context, args: Create) -> Reply:
     to = (0, new.users(ctx)) if new.assignments else first_on_call(ctx, policy)
     fields = new.plain() | {"escalation_policy": policy, "details": new.body and new.body.details}
     incident = lifecycle.open_incident(ctx, service, new.title, new.incident_key, to, **fields)
-    return answer(201, {"incident": View(ctx).incident(incident)})
+    return json_reply({"incident": View(ctx).incident(incident)}, 201)
 
 
 class Change(Fields, kw_only=True):
@@ -286,7 +285,7 @@ def snooze(ctx: Context, args: Snooze) -> Reply:
     incident = lifecycle.save(ctx, incident, due_us=ctx.step.now + args.duration * SECOND)
     summary = f"Snoozed by {lifecycle.names(ctx, [ctx.user])}."
     lifecycle.log(ctx, incident, "snooze", summary, duration=args.duration)
-    return answer(201, {"incident": View(ctx).incident(incident)})
+    return json_reply({"incident": View(ctx).incident(incident)}, 201)
 
 
 class Merge(OnOne, kw_only=True):

@@ -7,14 +7,13 @@ from msgspec.structs import replace
 
 from ancha.spec.times import DAY, SECOND
 from ancha.twins.kit.operations import Context
-from ancha.twins.kit.wire import Reply
+from ancha.twins.kit.wire import Reply, json_reply
 from ancha.twins.pagerduty.api import (
     NO_CONTENT,
     Dated,
     Json,
     One,
     Reference,
-    answer,
     api,
     find,
     invalid,
@@ -150,7 +149,7 @@ def create_overrides(ctx: Context, args: Covers) -> Reply:
             id=new_id(ctx), schedule=schedule.id, user=cover.user.id, start_us=start_us, end_us=end_us
         )
         made.append({"override": {"id": one.id} | _shift(ctx, ctx.step.put(one))})
-    return answer(201, made[0] if args.override else [{"status": 201} | one for one in made])
+    return json_reply(made[0] if args.override else [{"status": 201} | one for one in made], 201)
 
 
 class OneOverride(One, kw_only=True):
@@ -169,7 +168,7 @@ def delete_override(ctx: Context, args: OneOverride) -> Reply:
         ctx.step.delete(override)
         return NO_CONTENT
     ended = ctx.step.put(replace(override, end_us=now))
-    return answer(200, {"override": {"id": ended.id} | _shift(ctx, ended)})
+    return json_reply({"override": {"id": ended.id} | _shift(ctx, ended)}, 200)
 
 
 class OnCalls(Dated, kw_only=True):

@@ -14,7 +14,6 @@ from ancha.twins.datadog.api import (
     Filled,
     Json,
     Seconds,
-    answer,
     api,
     find,
     iso,
@@ -28,7 +27,7 @@ from ancha.twins.datadog.query.search import TEXT, matches, parse_search, tag_va
 from ancha.twins.datadog.records import AlertType, Event
 from ancha.twins.kit.errors import ApiError
 from ancha.twins.kit.operations import Context
-from ancha.twins.kit.wire import Reply
+from ancha.twins.kit.wire import Reply, json_reply
 
 _PAGE = 1_000
 _STATUSES = {"warning": "warn", "success": "ok"}  # as a search and v2 name them
@@ -90,7 +89,7 @@ class PostV1(Struct):
 def create_v1(ctx: Context, args: PostV1) -> Reply:
     fields = asdict(args)
     event = _post(ctx, (fields.pop("date_happened") or 0) * SECOND or ctx.step.now, **fields)
-    return answer(202, {"status": "ok", "event": _view_v1(event)})
+    return json_reply({"status": "ok", "event": _view_v1(event)}, 202)
 
 
 class Attributes(Struct):
@@ -118,7 +117,7 @@ def create_v2(ctx: Context, args: PostV2) -> Reply:
     )
     made = {"attributes": {"evt": {"id": event.id, "uid": event.id}}}
     links = {"self": f"{APP}/event/event?uid={event.id}"}
-    return answer(202, {"data": {"type": "event", "id": "_", "attributes": made}, "links": links})
+    return json_reply({"data": {"type": "event", "id": "_", "attributes": made}, "links": links}, 202)
 
 
 class One(Struct):

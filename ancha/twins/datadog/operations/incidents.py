@@ -14,7 +14,6 @@ from ancha.twins.datadog.api import (
     Json,
     Offset,
     T,
-    answer,
     api,
     find,
     iso,
@@ -27,7 +26,7 @@ from ancha.twins.datadog.query.search import TEXT, matches, parse_search, terms
 from ancha.twins.datadog.records import Incident, IncidentState, Severity
 from ancha.twins.kit.errors import ApiError, Gap
 from ancha.twins.kit.operations import Context
-from ancha.twins.kit.wire import Reply
+from ancha.twins.kit.wire import Reply, json_reply
 
 _CHOICES = {"state": get_args(IncidentState), "severity": get_args(Severity)}
 _TIMES = ("detected", "customer_impact_start", "customer_impact_end")
@@ -97,7 +96,7 @@ def create(ctx: Context, args: Edit) -> Reply:
         raise ApiError("title is required")
     number, now_us = max((one.number for one in ctx[Incident]), default=0) + 1, ctx.step.now
     blank = Incident(id=new_id(ctx, Incident), number=number, title="", at_us=now_us, edited_us=now_us)
-    return answer(201, _keep(ctx, blank, args.data))
+    return json_reply(_keep(ctx, blank, args.data), 201)
 
 
 @api.write("incidents.v2.UpdateIncident", gaps=["include"])

@@ -14,7 +14,6 @@ from ancha.spec.times import HOUR
 from ancha.twins.datadog.api import (
     Count,
     Json,
-    answer,
     api,
     clean_tags,
     iso,
@@ -33,7 +32,7 @@ from ancha.twins.datadog.watch import watch_of
 from ancha.twins.kit.caches import selected
 from ancha.twins.kit.errors import ApiError, Gap
 from ancha.twins.kit.operations import Context
-from ancha.twins.kit.wire import Malformed, Reply, parse_json
+from ancha.twins.kit.wire import Malformed, Reply, json_reply, parse_json
 
 _MAX_BUCKETS = 10_000
 _MAX_POINTS = 1_500
@@ -87,7 +86,7 @@ def submit_v1(ctx: Context, args: Intake) -> Json:
 @api.write("logs.v2.SubmitLog")
 def submit_v2(ctx: Context, args: Intake) -> Reply:
     _accept(ctx, args)
-    return answer(202, {})
+    return json_reply({}, 202)
 
 
 def _found(ctx: Context, search: Search, *, one_page: bool = False) -> list[Run]:

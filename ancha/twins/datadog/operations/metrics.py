@@ -8,7 +8,7 @@ from msgspec import UNSET, Struct, UnsetType, field
 from msgspec.structs import asdict, replace
 
 from ancha.spec.times import SECOND
-from ancha.twins.datadog.api import Count, Filled, Finite, Json, answer, api, clean_tags, present
+from ancha.twins.datadog.api import Count, Filled, Finite, Json, api, clean_tags, present
 from ancha.twins.datadog.query.metrics import parse_queries, queries
 from ancha.twins.datadog.query.search import Filter, has_tags
 from ancha.twins.datadog.records import Metric, MetricType, Point, Tags
@@ -16,7 +16,7 @@ from ancha.twins.datadog.signals import Series
 from ancha.twins.datadog.watch import watch_of
 from ancha.twins.kit.errors import ApiError
 from ancha.twins.kit.operations import Context
-from ancha.twins.kit.wire import Reply
+from ancha.twins.kit.wire import Reply, json_reply
 
 _OLDEST_S, _NEWEST_S = -3_600, 600  # Datadog accepts a point outside these, and drops it
 _V2_TYPES: tuple[MetricType, ...] = ("gauge", "count", "rate", "gauge")
@@ -85,7 +85,7 @@ def _submit(
 def submit_v1(ctx: Context, args: PayloadV1) -> Reply:
     for one in args.series:
         _submit(ctx, one, [f"host:{one.host}"] if one.host else [], one.points, type=one.type or "gauge")
-    return answer(202, {"status": "ok"})
+    return json_reply({"status": "ok"}, 202)
 
 
 @api.write("metrics.v2.SubmitMetrics")
@@ -94,7 +94,7 @@ def submit_v2(ctx: Context, args: PayloadV2) -> Reply:
         tags = [f"{resource.type}:{resource.name}" for resource in one.resources]
         points = [(point.timestamp or ctx.step.now // SECOND, point.value) for point in one.points]
         _submit(ctx, one, tags, points, type=_V2_TYPES[one.type], unit=one.unit)
-    return answer(202, {"errors": []})
+    return json_reply({"errors": []}, 202)
 
 
 def _reporting(ctx: Context, name: str, since_us: int) -> list[Series]:
