@@ -45,7 +45,10 @@ class Masker:
 
     def within(self, text: bytes) -> bytes:
         for old, new in self._swaps:
-            text = text.replace(old, new)
+            if not old.startswith(b":"):
+                text = text.replace(old, new)
+            elif old in text:  # a bare port, which may by chance be how a number in JSON begins
+                text = re.sub(rb'(?!(?<="):\d+[,.}])%b(?!\d)' % re.escape(old), new, text)
         return SECRET.sub(b"<secret>", text)
 
     def decoded(self, field: re.Match[bytes]) -> bytes:

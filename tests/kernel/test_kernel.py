@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ancha.kernel.core import Kernel, build_seed
-from ancha.kernel.digest import digest, new_secret
+from ancha.kernel.digest import Masker, digest, new_secret
 from ancha.kernel.events import Start
 from ancha.kernel.log import Log, UnreadableLog, read_log
 from ancha.kernel.records import Record
@@ -189,6 +189,12 @@ def test_the_digest_masks_what_differs_between_runs_but_not_the_rest(folder):
 
     assert digest_of("127.0.0.1:4001", "see") == digest_of("127.0.0.1:4002", "see")
     assert digest_of("127.0.0.1:4001", "see") != digest_of("127.0.0.1:4001", "saw")
+
+
+def test_the_agent_s_port_masks_no_number_that_looks_like_it():
+    value = {"at": ["localhost:20123/a", ":20123"], "id": 201234567890, "size": 20123}
+    masked = b'{"at":["localhost<port>/a","<port>"],"id":201234567890,"size":20123}'
+    assert Masker({":20123": "port"})(value) == masked
 
 
 def test_the_clock_jumps_only_when_free_to_one_live_job_and_not_past_the_limit(folder):
