@@ -33,7 +33,7 @@ class Idle(Waiting):
     def __init__(self, turn: Turn, patience: Patience, real_s: Callable[[], float]) -> None:
         super().__init__(turn, real_s)
         self._patience = patience
-        self._waited_s = 0.0
+        self._waited_s = self._looked_s = 0.0
         self._said_done = self._jumped = False
 
     @property
@@ -89,15 +89,19 @@ class Idle(Waiting):
 
     def look(self) -> None:
         """Let go of the clock if the silence has been long enough."""
-        if self._turn.working and self.silence_s >= (
-            _CUSHION_S if self._said_done else self._patience.wait_s
-        ):
+        is_long = self._has_lasted(self._patience.wait_s)
+        if self._turn.working and (self.silence_s >= _CUSHION_S if self._said_done else is_long):
             self._patience.waits += not self._said_done
             self._turn.rest()
 
     def is_over(self) -> bool:
         """The last grace is the same whatever the checks would say."""
-        return self._said_done or self.silence_s >= 2 * self._patience.wait_s
+        return self._said_done or self._has_lasted(2 * self._patience.wait_s)
+
+    def _has_lasted(self, wait_s: float) -> bool:
+        """Up to the look before this: if we were held up since, a call may be lying unread."""
+        looked_s, self._looked_s = self._looked_s, self._real_s()
+        return looked_s - self._active_s >= wait_s
 
     def _stir(self) -> None:
         self._active_s, self._said_done, self._jumped = self._real_s(), False, False

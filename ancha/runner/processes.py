@@ -19,6 +19,7 @@ import psutil
 from ancha.runner import aws, faketime, strays
 from ancha.runner.agent import AgentFunction
 from ancha.runner.output import Output
+from ancha.runner.sealing.keeper import is_at_work
 
 _GRACE_S = 0.5
 
@@ -121,7 +122,7 @@ class Process(Running):
         for process in family:
             with suppress(psutil.Error):
                 used_s += sum(process.cpu_times()[:4])
-                runnable |= process.status() == psutil.STATUS_RUNNING
+                runnable |= process.status() == psutil.STATUS_RUNNING or is_at_work(str(process.pid))
         return Usage(len(family), runnable, used_s)
 
     def footprint(self, ample: int) -> Footprint:

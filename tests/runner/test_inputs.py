@@ -70,6 +70,15 @@ if not report.get("reply_count"):
 """
 ASLEEP = "def dawdle(): time.sleep(0.5)\n"
 COMPUTING = "def dawdle():\n    end = time.monotonic() + 1.5\n    while time.monotonic() < end: pass\n"
+# Always for longer than `idle_ms`, and in the first try until the clock has jumped.
+OUTSTAYING = """
+import glob
+def dawdle():
+    time.sleep(0.5)
+    (own,) = glob.glob(".ancha/runs/*/attempts/" + env["ANCHA_ATTEMPT_ID"])
+    while not os.path.exists(own + "/try-1") and '"jump"' not in open(own + "/events.jsonl").read():
+        time.sleep(0.05)
+"""
 
 
 @pytest.fixture
@@ -112,10 +121,19 @@ def test_an_events_agent_that_computes_holds_the_clock(run, monkeypatch):
 
 def test_an_early_jump_is_found_out_and_the_attempt_runs_again(run, monkeypatch):
     monkeypatch.setattr(idle, "_PATIENT_S", 0)
+    is_over = idle.Idle.is_over  # however late the agent sees the jump, the attempt must still be on
+    monkeypatch.setattr(idle.Idle, "is_over", lambda self: self._patience.longest_s > 0.4 and is_over(self))
     quiet_job = LATER.replace("channel: $eng", "dm: $ben")  # the agent is not told of it
-    (attempt,) = run("events", "def dawdle(): time.sleep(0.6)\n" + MAINS["events"], extra=quiet_job)
+    (attempt,) = run("events", OUTSTAYING + MAINS["events"], extra=quiet_job)
     assert (attempt.verdict, "ran again" in attempt.notes[0]) == ("pass", True)
     assert json.loads(Path(attempt.dir, "try-1/attempt.json").read_text())["verdict"] == "ungraded"
+
+
+def test_done_does_not_count_for_events_that_are_yet_to_be_pulled(run, monkeypatch):
+    monkeypatch.setattr(idle, "_PATIENT_S", 30)
+    # By then the echo of its own message is waiting.
+    (attempt,) = run("pull", MAINS["pull"] + "    time.sleep(0.2)")
+    assert (attempt.verdict, attempt.notes) == ("pass", [])
 
 
 @pytest.mark.parametrize("mode", ["command", "per_event"])

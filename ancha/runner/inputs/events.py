@@ -39,9 +39,12 @@ class EventsMode(ServerMode):
 
     def begin(self) -> None:
         if not self.gone:
-            self.desk.on_done = self.idle.done
+            self.desk.on_done = self.said_done
             self.idle.prompted()
             self.stage.spawn(self._watch_for_work())
+
+    def said_done(self) -> None:
+        self.idle.done()
 
     def exited(self) -> None:
         self.gone = True
@@ -178,6 +181,10 @@ class PullMode(EventsMode):
     def deliver(self, seq: int, webhook: Webhook) -> None:
         self._queue.append((seq, webhook))
         self._release(True)
+
+    def said_done(self) -> None:
+        if not self._queue:  # or it speaks of earlier events, and is about to ask for these
+            super().said_done()
 
     def _release(self, with_events: bool) -> None:
         if self._waiter and not self._waiter.done():

@@ -196,16 +196,27 @@ def contents(path: str) -> bytes:
 def processes() -> dict[str, list[bytes]]:
     """The agent's, each with the fields of its `stat` from the state on."""
     pids = (pid for pid in os.listdir("/proc") if pid.isdigit() and pid != "1")
-    return {
-        pid: fields for pid in pids if (fields := contents(f"/proc/{pid}/stat").rpartition(b")")[2].split())
-    }
+    return {pid: fields for pid in pids if (fields := stat(f"/proc/{pid}"))}
+
+
+def stat(folder: str) -> list[bytes]:
+    return contents(f"{folder}/stat").rpartition(b")")[2].split()
+
+
+def is_at_work(pid: str) -> bool:
+    """Whether any thread wants a core or the disk. A process's own state is only its first thread's."""
+    try:
+        threads = os.listdir(f"/proc/{pid}/task")
+    except OSError:
+        return False
+    return any(stat(f"/proc/{pid}/task/{thread}")[:1] in ([b"R"], [b"D"]) for thread in threads)
 
 
 def usage() -> bytes:
     """How many processes the agent has, how many want a core, and the seconds that they have used."""
-    found = processes().values()
-    count, runnable = sum(one[0] != b"Z" for one in found), sum(one[0] == b"R" for one in found)
-    ticks = sum(int(field) for one in found for field in one[11:15])
+    found = processes()
+    count, runnable = sum(one[0] != b"Z" for one in found.values()), sum(map(is_at_work, found))
+    ticks = sum(int(field) for one in found.values() for field in one[11:15])
     return b"%d %d %f" % (count, runnable, ticks / os.sysconf("SC_CLK_TCK"))
 
 
