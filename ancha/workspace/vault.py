@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 from string import Template
@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from platformdirs import user_data_path
 
 from ancha.runner.agent import Agent
-from ancha.runner.results import DRAFT, write_whole
+from ancha.runner.results import write_whole
 from ancha.spec.problems import suggest, usage
 from ancha.spec.project import Project
 
@@ -44,7 +44,11 @@ class Vault:
         return sorted(filter(_NAME.fullmatch, names))
 
     def values(self) -> dict[str, str]:
-        return {name: os.fsdecode((self.folder / name).read_bytes()) for name in self.names()}
+        found = {}
+        for name in self.names():
+            with suppress(FileNotFoundError):  # it has just been deleted
+                found[name] = os.fsdecode((self.folder / name).read_bytes())
+        return found
 
     def set(self, name: str, value: bytes) -> None:
         vet_name(name)
@@ -68,8 +72,10 @@ class Vault:
         if name not in (names := self.names()):
             hint = suggest(name, names, "`ancha secrets list` shows their names.")
             raise usage("not_found", "this project has no secret of that name", hint)
-        (self.folder / name).unlink()
-        (self.folder / DRAFT).unlink(missing_ok=True)  # a `set` that was killed may have left a copy
+        (self.folder / name).unlink(missing_ok=True)
+        # A `set` that was killed may have left a copy. Writing clears that, and spares one that is under way.
+        write_whole(blank := self.folder / ".blank", b"", 0o600)
+        blank.unlink(missing_ok=True)
 
 
 @contextmanager
