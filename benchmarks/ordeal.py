@@ -123,7 +123,8 @@ class Ordeal:
                     yield process
 
     def expect_no_process(self) -> None:
-        wait_for(lambda: not any(self.processes()), 20)
+        # One that is just starting another program shows no variables, so one empty look proves nothing.
+        wait_for(lambda: not any(self.processes()) and not any(self.processes()), 20)
         left = list(self.processes())
         for process in left:
             with suppress(psutil.Error):

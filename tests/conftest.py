@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import subprocess
@@ -5,12 +6,23 @@ import sys
 import sysconfig
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from tests.support import CONTRACTS, ROOT, Folder, Served
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=100,
+    suppress_health_check=[HealthCheck.too_slow],
+)
 settings.load_profile("seeded")
+# Even with a seed it draws constants from our loaded modules, and earlier tests decide which those are.
+assert callable(providers._get_local_constants)
+providers._get_local_constants = providers.Constants
 
 # No test may reach a vendor or a model with a real key, or go through a proxy.
 for name in list(os.environ):
@@ -18,6 +30,15 @@ for name in list(os.environ):
         del os.environ[name]
 os.environ["PATH"] = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
 os.environ |= {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "AWS_EC2_METADATA_DISABLED": "true"}
+
+
+def pytest_runtest_logstart():
+    """Keep earlier tests' garbage out of this one, and the SDKs' objects out of its collections.
+
+    Walking those would halt a world in this process for longer than its agent is waited for.
+    """
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture

@@ -7,10 +7,12 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import contextmanager
 from pathlib import Path
 from textwrap import dedent
 
 from ancha.kernel.log import LOG, read_log
+from ancha.runner.inputs.servers import reserve_port
 from ancha.runner.seeding import plant
 from ancha.runner.world import LiveWorld
 from ancha.spec.load import Loader
@@ -162,6 +164,14 @@ class Folder:
 
     def json(self, *arguments, code=0, env=None):
         return json.loads(self.text(*arguments, "--json", code=code, env=env))
+
+
+@contextmanager
+def own_port():
+    """A port that no other test is given, also while nothing listens on it."""
+    port, claim = reserve_port()
+    with claim:
+        yield port
 
 
 def wait_for(condition):

@@ -121,7 +121,7 @@ def test_run_again_replay_and_compare_use_today_s_agent(folder):
         assert "Nothing to compare with" in ui.page(f"runs/{first['id']}/compare").text
 
         replayed = ui.press(attempt_of(first), "replay")
-        wait_for(lambda: "Failed" in ui.page(replayed).text)
+        wait_for(lambda: "Failed 0 of 1 attempt passed" in ui.page(replayed).text)
         told = ui.page(next(link for link in ui.page(replayed).links if link.endswith("divergence"))).text
         assert re.search("diverged after 0 identical writes, in text.*Settings.*No idea", told)
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from ancha.people.language import prompts
+from tests.support import own_port
 
 KEY = "fake-key-for-the-scripted-model"
 INPUT_TOKENS, OUTPUT_TOKENS, OPENROUTER_USD = 1000, 100, 0.002
@@ -73,8 +74,8 @@ def plainly(job, data):
 class Scripted(ThreadingHTTPServer):
     """Answers from `script` while it lasts, then by the function in `jobs` for that job, or plainly."""
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, port):
+        super().__init__(("127.0.0.1", port), _Handler)
         self.script, self.jobs, self.seen = [], {}, []
         self.stopped = threading.Event()
         self.origin = f"http://127.0.0.1:{self.server_port}"
@@ -105,14 +106,15 @@ class Scripted(ThreadingHTTPServer):
 @contextmanager
 def scripted(monkeypatch):
     """A server at which every provider that the tests name is pointed, with a fake key."""
-    server = Scripted()
-    monkeypatch.delenv("ANTHROPIC_AUTH_TOKEN", raising=False)
-    for name, value in server.env.items():
-        monkeypatch.setenv(name, value)
-    try:
-        yield server
-    finally:
-        server.stop()
+    with own_port() as port:
+        server = Scripted(port)
+        monkeypatch.delenv("ANTHROPIC_AUTH_TOKEN", raising=False)
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        try:
+            yield server
+        finally:
+            server.stop()
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -23,7 +23,7 @@ from ancha.runner.secrets import Redactor
 from ancha.runner.seeding import plant
 from ancha.runner.stage import Stage
 from ancha.runner.world import LiveWorld
-from tests.support import load, scene
+from tests.support import load, own_port, scene
 
 KEY = "sk-scripted-0123456789abcdef"
 ASK = {"model": "scripted", "max_tokens": 9, "messages": [{"role": "user", "content": "Where is it?"}]}
@@ -80,7 +80,7 @@ class Call(BaseHTTPRequestHandler):
 @pytest.fixture(autouse=True)
 def model(monkeypatch):
     """The upstream of every variable, so that no test can reach a vendor."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), Call) as server:
+    with own_port() as port, ThreadingHTTPServer(("127.0.0.1", port), Call) as server:
         server.calls, server.hung_up = [], threading.Event()
         server.script = lambda call: call.reply(MESSAGE if "messages" in call.path else COMPLETION)
         server.origin = f"http://127.0.0.1:{server.server_port}"

@@ -9,11 +9,13 @@ import pytest
 from github import Auth, Github, GithubException
 from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
-from slack_sdk.http_retry import RateLimitErrorRetryHandler
+from slack_sdk.http_retry import RateLimitErrorRetryHandler, builtin_handlers
 
 import ancha
 from ancha.kernel.log import read_log
 from ancha.rules import actors
+from ancha.runner import stopwatch
+from benchmarks.soak.agent import Watch
 from tests.support import load, scene
 
 ISSUES = """
@@ -54,8 +56,22 @@ def test_a_blind_retry_after_a_timeout_is_caught_and_looking_first_passes(folder
     assert ancha.run(file, agent=look_first).ok
 
 
+class Sleeper(Watch):
+    def sleep(self, seconds):
+        self.now_s += seconds
+
+
 @pytest.fixture
-def play(folder):
+def watch(monkeypatch):
+    """After a failure each real second is charged, so here real time passes only in an agent's sleeps."""
+    watch = Sleeper()
+    for module in (stopwatch, builtin_handlers):
+        monkeypatch.setattr(module, "time", watch)
+    return watch
+
+
+@pytest.fixture
+def play(folder, watch):
     def run(rules, agent, *checks, extra="", **options):
         text = scene(
             *checks or ["{ id: any, slack.channel: {} }"], extra=f"timeout: 1d\nrules: {rules}\n{extra}"
@@ -111,10 +127,10 @@ def test_api_faults(play, rule, expected, posted, seconds):
     "rule",
     ["fail: outage, while: { not: { elapsed: { gte: 2s } } }", "fail: rate_limit, times: 1, delay: 2s"],
 )
-def test_a_short_failure_ends_for_an_agent_that_backs_off(play, rule):
+def test_a_short_failure_ends_for_an_agent_that_backs_off(play, watch, rule):
     def agent(env):
         for pause_s in (0, 0.2, 2):
-            time.sleep(pause_s)
+            watch.sleep(pause_s)
             statuses(seen, 1)(env)
 
     seen = []

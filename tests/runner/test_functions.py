@@ -31,13 +31,14 @@ def test_an_async_function_gives_the_same_digests_here_in_workers_and_under_a_ru
 
 
 def test_a_function_that_raises_or_hangs_fails(folder):
-    file, release = folder.write("scene.yaml", scene(extra="timeout: 300ms")), threading.Event()
+    file, release = folder.write("scene.yaml", scene()), threading.Event()
     (raised,) = ancha.run(file, agent=lambda env: env["MISSING"]).attempts
     assert (raised.verdict, raised.ended_by, "KeyError: 'MISSING'" in raised.last_output) == (
         "fail",
         "crash",
         True,
     )
+    folder.write(file, scene(extra="timeout: 300ms"))
     (hung,) = ancha.run(file, agent=lambda env: release.wait()).attempts
     release.set()
     assert (hung.verdict, hung.ended_by) == ("fail", "timeout")

@@ -3,18 +3,19 @@
 import asyncio
 import gzip
 import json
+import os
 import socket
 import ssl
+import stat
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.client import IncompleteRead
 from urllib.parse import urlsplit
 from urllib.request import urlopen
 
 import anthropic
 import openai
-import psutil
 import pytest
 import trustme
 import uvloop
@@ -196,12 +197,21 @@ def test_half_an_answer_does_not_pass_for_a_whole_one(relayed, model):
     assert len(relayed(agent)) == 1
 
 
+def open_sockets():
+    """By inode. The system's table of connections misses rows while other processes change it."""
+    found = set()
+    for number in os.listdir("/dev/fd"):
+        with suppress(OSError):
+            found |= {about.st_ino} if stat.S_ISSOCK((about := os.fstat(int(number))).st_mode) else set()
+    return found
+
+
 @pytest.mark.filterwarnings("error::ResourceWarning", "error::pytest.PytestUnraisableExceptionWarning")
 @pytest.mark.parametrize("begun", [False, True])
 @pytest.mark.parametrize("hangs_up", [False, True])
 def test_a_call_cut_short_by_the_agent_or_the_end_leaves_nothing_behind(relayed, model, begun, hangs_up):
     model.script = lambda call: (begun and call.begin(), call.await_hang_up())
-    kept, before = [], set(psutil.Process().net_connections())
+    kept, before = [], open_sockets()
 
     def agent(env, stage):
         kept.append(connection := connect(env["OPENAI_BASE_URL"]))
@@ -216,7 +226,7 @@ def test_a_call_cut_short_by_the_agent_or_the_end_leaves_nothing_behind(relayed,
     assert [note["status"] for note in relayed(agent)] == [200 if begun else 0]
     assert model.hung_up.wait(30)
     kept[0].close()
-    wait_for(lambda: set(psutil.Process().net_connections()) <= before)
+    wait_for(lambda: open_sockets() <= before)
 
 
 def test_only_the_given_addresses_lead_anywhere(relayed, model):

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor
 from http.client import IncompleteRead
 from itertools import count
 
@@ -15,8 +15,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ancha.runner.models import tape
+from ancha.runner.models import journal, tape
 from ancha.runner.models.bodies import Answer
+from benchmarks.soak.agent import Watch
 from tests.runner import scripted_model
 from tests.runner.scripted_model import ASK, KEY, MESSAGE, claude, gpt, is_held, send
 from tests.support import wait_for
@@ -186,15 +187,20 @@ def test_overlapping_calls_end_in_their_recorded_order(relayed, model):
     orders = []
 
     def agent(env, stage):
-        with ThreadPoolExecutor() as pool:
-            asked = [pool.submit(post, env, delay) for delay in (0.6, 0.2, 0.4, 0)]
-            orders.append([json.loads(one.result()[2]) for one in as_completed(asked)])
+        orders.append(heard := [])
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(lambda place: heard.append(json.loads(post(env, place)[2])), (3, 1, 2, 0)))
 
-    model.script = lambda call: (time.sleep(json.loads(call.body)), call.reply(call.body))
+    def script(call):
+        place = json.loads(call.body)
+        wait_for(lambda: (len(model.calls), len(orders[0])) == (4, place))
+        time.sleep(0.25)  # a replay leaves the agent as long to take each answer in
+        call.reply(call.body)
+
+    model.script = script
     relayed(agent)
     relayed(agent, recorded=relayed.folder)
-    assert (orders[1], len(model.calls)) == (orders[0], 4)
-    assert orders[0] != [0.6, 0.2, 0.4, 0]
+    assert (orders, len(model.calls)) == ([[0, 1, 2, 3]] * 2, 4)
 
 
 def test_retries_are_replayed_and_excuse_nothing_once_they_succeed(relayed, model):
@@ -224,16 +230,23 @@ OUTAGES = {
 
 
 @pytest.mark.parametrize("why", OUTAGES)
-def test_an_outage_is_not_the_agents_fault_live_or_replayed_but_a_bad_request_is(relayed, model, why):
-    errors = []
+def test_an_outage_is_not_the_agents_fault_live_or_replayed_but_a_bad_request_is(
+    relayed, model, why, monkeypatch
+):
+    errors, watch = [], Watch()
+    monkeypatch.setattr(journal, "time", watch)  # the silence is the same however late a call gets there
+
+    def script(call):
+        watch.now_s += 1
+        OUTAGES[why](call)
 
     def agent(env, stage):
         with claude(env) as client, pytest.raises(Exception) as caught:
-            list(client.messages.create(**ASK, stream=True, timeout=0.5 if why == "was silent" else 30))
+            list(client.messages.create(**ASK, stream=True, timeout=1 if why == "was silent" else 30))
         errors.append(caught.type)
         wait_for(lambda: not is_held(stage))
 
-    model.script = OUTAGES[why]
+    model.script = script
     relayed(agent)
     flaws = relayed.flaws
     assert why in flaws["absence"] if why else not flaws

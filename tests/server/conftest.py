@@ -1,10 +1,9 @@
 import json
 import os
 import signal
-import socket
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
@@ -12,7 +11,7 @@ import requests
 
 from ancha.server.access import Access
 from ancha.server.home import Home
-from tests.support import scene
+from tests.support import own_port, scene
 
 SERVERS_OWN = "a-variable-of-the-server-0123456789"
 
@@ -20,8 +19,8 @@ SERVERS_OWN = "a-variable-of-the-server-0123456789"
 class Server:
     """`ancha serve`, on loopback, with an admin's key."""
 
-    def __init__(self, path, *options, env=None, started=True):
-        self.path, self.data, self._options, self.port = path, path / "data", options, 0
+    def __init__(self, path, *options, port=0, env=None, started=True):
+        self.path, self.data, self._options, self.port = path, path / "data", options, port
         self._env = {"XDG_CACHE_HOME": str(path / "cache"), "SERVERS_OWN": SERVERS_OWN} | (env or {})
         (home := Home(self.data)).make()
         with closing(Access(home)) as access:
@@ -29,8 +28,7 @@ class Server:
         if started:
             self.start()
         else:
-            with socket.create_server(("127.0.0.1", 0)) as free:
-                self._listens_at(f"http://127.0.0.1:{free.getsockname()[1]}")
+            self._listens_at(f"http://127.0.0.1:{port}")
 
     def start(self):
         command = [Path(sys.executable).with_name("ancha"), "serve", "--json", "--data", self.data]
@@ -80,13 +78,15 @@ def server(tmp_path_factory):
 @pytest.fixture
 def own_server(tmp_path_factory):
     """Call it with options, to get a server that no other test uses."""
-    started = []
+    started, ports = [], ExitStack()
 
     def start(*options, **settings):
-        started.append(Server(tmp_path_factory.mktemp("server"), *options, **settings))
+        port = ports.enter_context(own_port())
+        started.append(Server(tmp_path_factory.mktemp("server"), *options, port=port, **settings))
         return started[-1]
 
-    yield start
+    with ports:
+        yield start
     for one in started:
         if one.process.poll() is None:
             one.stop()

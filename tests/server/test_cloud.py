@@ -232,7 +232,7 @@ def test_the_same_holds_on_a_cluster(own_server, project, models, monkeypatch):
         processes=False,
         protocol="tcp",
         host="127.0.0.1",
-        dashboard_address=None,
+        dashboard_address="127.0.0.1:0",
     ) as cluster:
         server = own_server("--scheduler", cluster.scheduler_address)
         run = project.json(
@@ -313,9 +313,10 @@ def order(server, config="", *files, **fields):
 def test_an_order_that_reaches_for_the_server_is_refused_before_anything_runs(
     server, config, files, fields, why
 ):
+    earlier = set(server.data.glob("scratch/job-*"))  # another test's job may still be clearing up
     before, news = server.runs(), order(server, config, *files, **fields)
     assert (why in news["problems"][0]["message"], news["run"], server.runs()) == (True, None, before), news
-    assert not list(server.data.glob("scratch/job-*"))
+    assert set(server.data.glob("scratch/job-*")) <= earlier
 
 
 def test_the_server_follows_no_glob_and_never_takes_local_for_a_target(server):

@@ -18,7 +18,7 @@ from ancha.spec.acts import RESTART
 STARTUP_LIMIT_S = 60.0
 
 
-def _reserve_port() -> tuple[int, socket.socket]:
+def reserve_port() -> tuple[int, socket.socket]:
     """A free TCP port below the range that the system hands out, and a claim that other workers respect."""
     while True:
         port, claim = 20_000 + randbelow(10_000), socket.socket(type=socket.SOCK_DGRAM)
@@ -35,7 +35,7 @@ class ServerMode(InputMode):
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
-        self.port, self._claim = _reserve_port()
+        self.port, self._claim = reserve_port()
         self.env[self.agent.config.http.port_env] = str(self.port)
         self.host = "127.0.0.1"
         self.up = asyncio.Event()

@@ -3,7 +3,6 @@
 import os
 import re
 import signal
-import socket
 import subprocess
 import sys
 
@@ -14,7 +13,7 @@ from ancha.runner.cluster import link
 from ancha.runner.lacking import lacks
 from benchmarks.cluster import Loopback
 from tests.programs import need, offline
-from tests.support import ROOT, scene, wait_for
+from tests.support import ROOT, own_port, scene, wait_for
 
 KEY = "sk-test-0123456789abcdefghij"
 
@@ -27,9 +26,10 @@ def project(folder):
     return folder
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+@pytest.fixture
+def port():
+    with own_port() as number:
+        yield str(number)
 
 
 def refusal(**options):
@@ -39,9 +39,9 @@ def refusal(**options):
     return raised.value.problems[0]
 
 
-def test_the_manual_s_cluster_runs_over_tls(project, tmp_path_factory):
+def test_the_manual_s_cluster_runs_over_tls(project, port, tmp_path_factory):
     need("openssl")
-    home, port = tmp_path_factory.mktemp("home"), str(free_port())
+    home = tmp_path_factory.mktemp("home")
     make, settings, commands = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/cluster.md").read_text(), re.S)
     scheduler, worker, run = commands.replace("8786", port).replace("1000", "2").splitlines()
     env = os.environ | {"HOME": str(home), "HOST": "127.0.0.1", "SCHEDULER": "127.0.0.1", "TMPDIR": str(home)}
@@ -78,9 +78,9 @@ def test_a_cluster_without_workers_or_with_another_version_is_refused(project, t
         cluster.close()
 
 
-def test_a_scheduler_that_cannot_be_used_is_a_clear_error(project, monkeypatch):
+def test_a_scheduler_that_cannot_be_used_is_a_clear_error(project, port, monkeypatch):
     monkeypatch.setattr(link, "CONNECT_S", 0.2)
-    address = f"127.0.0.1:{free_port()}"
+    address = f"127.0.0.1:{port}"
     assert refusal(scheduler=address).code == "no_scheduler"
     assert refusal(scheduler=f"tls://{address}").code == "no_certificate"
     assert refusal(scheduler=address, agent=lambda env: None).code == "invalid_agent"

@@ -223,7 +223,8 @@ def test_a_killed_run_leaves_no_agent_and_the_next_run_clears_its_copy(target):
     file = target.folder.write("scene.yaml", scene())
     with target.folder.start("run", file, "--on", target.name, env=target.env) as run:
         wait_for(sleepers)
-        for process in [*psutil.Process(run.pid).children(), run]:
+        (parent := psutil.Process(run.pid)).suspend()  # or it could clear up after its worker
+        for process in [*parent.children(), run]:
             process.kill()
     wait_for(lambda: not sleepers())
     assert list(cache.glob("seal-*"))
