@@ -1,5 +1,6 @@
 """Runs a stored attempt again, and says where it first went differently."""
 
+from hashlib import sha256
 from pathlib import Path
 
 from msgspec import Struct
@@ -172,11 +173,20 @@ def _vet_theirs(project: Project, run: Run, test: Test, needs_agent: bool) -> No
 
 def aim(prepared: Prepared, run: Run, recorded: Attempt) -> None:
     """Make each of its attempts a replay of this one."""
+    _vet_blobs(Path(recorded.dir))
     prepared.plan.recorded = Path(recorded.dir)
     prepared.plan.people.recorded = Path(recorded.dir) / LOG
     prepared.plan.people.casting = prepared.run.people = run.people
     prepared.run.replay_of = recorded.id
     prepared.jobs = [replace(job, seed=recorded.seed) for job in prepared.jobs]
+
+
+def _vet_blobs(folder: Path) -> None:
+    """The agent would be blamed for what it made of an altered answer. A checkout may change line ends."""
+    for path in sorted(folder.glob(f"blobs/{'[0-9a-f]' * 64}")):
+        content = path.read_bytes()
+        if all(sha256(form).hexdigest() != path.name for form in (content, content.replace(b"\r\n", b"\n"))):
+            raise damaged(path, "it is not as it was written")
 
 
 def _divergence(prepared: Prepared, recorded: Attempt, attempt: Attempt) -> Divergence | None:

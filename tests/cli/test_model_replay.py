@@ -6,6 +6,7 @@ import shlex
 import shutil
 import time
 from itertools import count
+from pathlib import Path
 
 import pytest
 
@@ -175,3 +176,15 @@ def test_a_run_from_before_answers_were_stored_opens_and_replays(folder, model):
     result = folder.json("replay", attempt["id"], "--agent", agent)
     assert (result["diverged"], result["model_calls"]["live"]) == (False, 1)
     assert "were not stored" in result["model_calls"]["difference"]["summary"]
+
+
+def test_an_altered_recording_is_refused_and_not_blamed_on_the_agent(folder, model):
+    model.script = lambda call: call.stream([{"choices": []}, "[DONE]"])
+    agent = folder.agent('fetch(env["OPENAI_BASE_URL"] + "/chat/completions", {}); answer()')
+    (attempt,) = folder.json("run", folder.write("scene.yaml", scene()), "--agent", agent)["attempts"]
+    answer = next(path for path in Path(attempt["dir"], "blobs").iterdir() if b"[DONE]" in path.read_bytes())
+    answer.write_bytes(answer.read_bytes().replace(b"\n", b"\r\n"))
+    assert folder.json("replay", attempt["id"])["model_calls"]["served"] == 1
+    answer.write_bytes(b"")
+    error = folder.json("replay", attempt["id"], code=2)["error"]
+    assert error["code"] == "damaged_results" and error["file"].endswith(answer.name)
