@@ -34,9 +34,9 @@ def set_secret(
     hint = "Pipe the value in, or export the variable and pass --from-env."
     if stray:  # the parser's own error would quote it
         raise usage("invalid_secret", "a value is not taken as an argument, where others can see it", hint)
-    source, value = "stdin", b"" if from_env else _piped()
+    source, value = "stdin", b"" if from_env else _tidied(_piped())
     if not value:
-        source, value = "environment", os.environb.get(name.encode(), b"").strip()
+        source, value = "environment", _tidied(os.environb.get(name.encode(), b""))
     if not value:
         raise usage(
             "invalid_secret", "there is no value on standard input, or in a variable of that name", hint
@@ -94,4 +94,9 @@ def _piped() -> bytes:
             f"standard input was silent for {_SILENCE_S} s",
             "Pipe the value in, or pass --from-env.",
         )
-    return sys.stdin.buffer.read(2 * MAX_BYTES).removeprefix(BOM_UTF8).strip().replace(b"\r\n", b"\n")
+    return sys.stdin.buffer.read(2 * MAX_BYTES)
+
+
+def _tidied(value: bytes) -> bytes:
+    """Without what an editor adds. A variable may have been filled from a file too."""
+    return b"\n".join(line.rstrip() for line in value.removeprefix(BOM_UTF8).strip().splitlines())

@@ -31,7 +31,9 @@ def store(folder, *arguments, given="", env=None):
 
 def test_a_value_comes_from_a_pipe_or_the_environment_and_is_for_its_owner_only(folder, vault):
     assert store(folder, "ONE", given="\ufeff" + VALUE.replace("\n", "\r\n") + "\r\n")[1]["from"] == "stdin"
-    assert store(folder, "TWO", env={"TWO": VALUE})[1]["from"] == "environment"
+    assert (
+        store(folder, "TWO", env={"TWO": "\ufeff" + VALUE.replace("\n", " \r")})[1]["from"] == "environment"
+    )
     assert vault.values() == {"ONE": VALUE, "TWO": VALUE}
     modes = {path.stat().st_mode & 0o777 for path in (vaults_folder(), vault.folder, *vault.folder.iterdir())}
     assert (modes, list(folder.path.iterdir())) == ({0o700, 0o600}, [])
