@@ -48,7 +48,7 @@ def migrate(project: Project, targets: Sequence[str], dry_run: bool = False) -> 
     migrations: dict[str, Migration] = {}
     problems: list[Problem] = []
     files = project.find_files(targets)
-    remaining = without_replaced([*project.root.glob("ancha/tests/**/*.y*ml"), *files])
+    remaining = set(without_replaced([*project.root.glob("ancha/tests/**/*.y*ml"), *files]))
     for path in (path for path in files if path in remaining):
         try:
             if project.loader(path, find_tool).kind == "scene":

@@ -118,7 +118,7 @@ class Api:
 
     async def _receipt(self, request: web.Request) -> web.Response:
         id = request.match_info["id"]
-        return wire.answer(Receipt(id, is_new=not any(self._home.workspace.folder.glob(f"runs/*-{id}"))))
+        return wire.answer(Receipt(id, is_new=not self._home.workspace.folder_of(id)))
 
     async def _page(self, request: web.Request) -> web.Response:
         id, kind = request.query.get("id", ""), request.query.get("kind", "")

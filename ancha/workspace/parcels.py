@@ -61,7 +61,7 @@ def take_in(workspace: Workspace, archive: IO[bytes], limits: archives.Limits = 
             hint = "If a newer Ancha made it, upgrade this one."
             raise usage("invalid_archive", f"the archive holds no sound run: {why}", hint) from None
         folder = workspace.folder / "runs" / Path(run.dir).name
-        if known := next(workspace.folder.glob(f"runs/*-{run.id}"), None):
+        if known := workspace.folder_of(run.id):
             return workspace.load_run(known), False
         for digest in {test.seed_digest for test in run.tests}:
             os.replace(staged.folder / f"seeds/{digest}.jsonl", workspace.folder / f"seeds/{digest}.jsonl")

@@ -78,10 +78,17 @@ class Workspace:
 
     def run_folders(self) -> dict[str, Path]:
         """Each run's id and folder, oldest first."""
-        return {
-            path.parent.name.rpartition("-")[2]: path.parent
-            for path in sorted(self.folder.glob(f"runs/*/{_RUN}"))
-        }
+        runs = self.folder / "runs"
+        names = (name for name in sorted(self._run_names()) if os.path.exists(f"{runs}/{name}/{_RUN}"))
+        return {name.rpartition("-")[2]: runs / name for name in names}
+
+    def folder_of(self, id: str) -> Path | None:
+        """By a run's whole id. It reads only names, since it is asked for each run that is sent."""
+        end = f"-{id}"
+        return next((self.folder / "runs" / name for name in self._run_names() if name.endswith(end)), None)
+
+    def _run_names(self) -> list[str]:
+        return os.listdir(runs) if (runs := self.folder / "runs").is_dir() else []
 
     def load_run(self, folder: Path, *, attempts: bool = True) -> Run:
         live = _is_locked(folder / "lock")  # asked first: a run saves its end before it lets go
