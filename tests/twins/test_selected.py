@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from ancha.kernel.core import Kernel, build_seed
 from ancha.kernel.log import Log
 from ancha.kernel.records import Record
-from ancha.twins.kit.caches import exists, selected
+from ancha.twins.kit.caches import exists, selected, selected_ids
 from ancha.twins.kit.operations import Context
 
 
@@ -39,6 +39,13 @@ def test_they_follow_writes_and_undone_steps_and_test_only_what_was_written(step
         ctx, rows = Context(twin, step, ""), list(step[Row])
         found = selected(ctx, "large", Row, lambda row: tested.append(row) or row.size, lambda row: -row.size)
         assert found == sorted((row for row in rows if row.size), key=lambda row: -row.size)
+        assert selected_ids(ctx, "ids", Row, lambda row: row.size) == [row.id for row in rows if row.size]
+
+        def is_like_first(row):
+            return (first := step[Row].get("0")) and first.size == row.size
+
+        found = selected(ctx, "alike", Row, is_like_first, is_read="0".__eq__)
+        assert found == list(filter(is_like_first, rows))
         for size in (3, 4):
             assert exists(ctx, size, Row, lambda row, size=size: row.size == size) == any(
                 row.size == size for row in rows

@@ -12,7 +12,7 @@ from ancha.twins.gmail.api import Args, One, api, invalid, not_found
 from ancha.twins.gmail.records import Draft, Item, Label, Message
 from ancha.twins.gmail.search import Query
 from ancha.twins.google_apis import Json
-from ancha.twins.kit.caches import remembered
+from ancha.twins.kit.caches import remembered, selected_ids
 from ancha.twins.kit.errors import Gap
 from ancha.twins.kit.mail import Mail, address_of
 from ancha.twins.kit.operations import Context
@@ -58,21 +58,20 @@ def listed(ctx: Context, args: Listing, *, by_thread: bool = False) -> tuple[lis
     """One page, newest first, and the rest of its reply. A thread is listed by its newest match."""
     mailbox.owner(ctx, args)
     mailbox.known_labels(ctx, args.label_ids)
+    query, wanted = Query(ctx, args.q), set(args.label_ids)
+    hidden = set() if args.include_spam_trash or query.looks_everywhere else {"SPAM", "TRASH"} - wanted
 
-    def search() -> Sequence[str]:
-        query, wanted = Query(ctx, args.q), set(args.label_ids)
-        hidden = set() if args.include_spam_trash or query.looks_everywhere else {"SPAM", "TRASH"} - wanted
-        items = [
-            item
-            for item in ctx[Item].find(args.label_ids[0] if wanted else None)
-            if hidden.isdisjoint(item.label_ids) and wanted.issubset(item.label_ids)
-        ]
-        found = filter(query.test, items)
-        return sorted({item.thread_id if by_thread else item.id: item.id for item in found}.values())
+    def fits(item: Item) -> object:
+        is_labelled = wanted.issubset(item.label_ids) and hidden.isdisjoint(item.label_ids)
+        return is_labelled and (query.test is None or query.test(item))
+
+    def newest() -> list[str]:
+        return sorted({item.thread_id: item.id for item in ctx[Item].pick(found)}.values())
 
     now = ctx.step.now if "_than:" in args.q.lower() else 0
-    key = args.q, args.label_ids, args.include_spam_trash, by_thread, now
-    ids = remembered(ctx, key, [Item, Label], search)
+    key = args.q, args.label_ids, args.include_spam_trash, now
+    found = selected_ids(ctx, key, Item, fits, Label, Draft)
+    ids = remembered(ctx, key, [Item, Label, Draft], newest) if by_thread else found
     try:
         shown, token = page(ids, args.page_token, min(args.max_results or 100, MAX_PAGE), backwards=True)
     except BadCursor:

@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Annotated, Any
 
@@ -12,7 +12,7 @@ from ancha.twins.google_apis import Json
 from ancha.twins.google_drive import access, views
 from ancha.twins.google_drive.api import ELSEWHERE, Args, api, forbidden, invalid
 from ancha.twins.google_drive.records import FOLDER, File, Permission, User
-from ancha.twins.kit.caches import remembered
+from ancha.twins.kit.caches import remembered, selected
 from ancha.twins.kit.errors import Gap
 from ancha.twins.kit.formats import parse_iso
 from ancha.twins.kit.operations import Context
@@ -145,34 +145,46 @@ class _Query:
         )
 
 
-def _search(ctx: Context, args: Listing) -> tuple[list[File], dict[str, int]]:
+def _search(ctx: Context, args: Listing) -> Sequence[File]:
     query = _Query(ctx, args.q)
     if query.reads_text and args.order_by:
         raise forbidden("forbidden", "Sorting is not supported for queries with fullText terms.")
     # What is open only by its link is listed only with its folder.
     is_listed = partial(access.rank, ctx, user=ctx.user, by_link="parents" in args.q)
-    files = [
-        file
-        for file in reversed(list(ctx[File]))
-        if not file.is_root and query.test(file) and is_listed(file)
-    ]
-    for key in reversed((args.order_by or "modifiedTime desc").split(",")):
+    is_usual = args.order_by in ("", "modifiedTime desc")
+    found = selected(
+        ctx,
+        (args.q, is_usual),
+        File,
+        lambda file: not file.is_root and query.test(file) and is_listed(file),
+        lambda file: is_usual and file.modified_us,
+        [Permission],
+        is_read=lambda id: ctx[File].ids(("in", id)),
+    )
+    files = list(reversed(found))
+    for key in () if is_usual else reversed(args.order_by.split(",")):
         name, _, way = " ".join(key.split()).partition(" ")
         if name in _UNTRACKED:
             raise Gap(f"ordering by `{name}`")
         if name not in _ORDERS or way not in ("", "asc", "desc"):
             raise invalid()
         files.sort(key=_ORDERS[name], reverse=way == "desc")
-    return files, {file.id: place for place, file in enumerate(files)}
+    return files
+
+
+def _places(files: Sequence[File]) -> dict[str, int]:
+    return {file.id: place for place, file in enumerate(files)}
 
 
 @api.read("drive.files.list", gaps=ELSEWHERE)
 def list_files(ctx: Context, args: Listing) -> Json:
     if args.spaces != "drive" or args.corpora not in ("user", "allDrives"):
         raise Gap("other `spaces` and `corpora`")
-    files, places = remembered(ctx, (args.q, args.order_by), [File, Permission], lambda: _search(ctx, args))
+    key, reads = (args.q, args.order_by), (File, Permission)
+    files = remembered(ctx, key, reads, lambda: _search(ctx, args))
     try:  # a token names the next file too, so that moving the earlier ones away skips nothing
         offset, _, id = from_cursor(args.page_token).partition(" ") if args.page_token else ("0", "", "")
+        places = remembered(ctx, (*key, "places"), reads, lambda: _places(files)) if id else {}
         start = places[id] if id in places else offset_of(to_cursor(offset))
     except BadCursor:
         raise invalid() from None

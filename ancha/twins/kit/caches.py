@@ -42,20 +42,39 @@ def remembered(ctx: Context, key: Hashable, reads: Iterable[type[Record]], build
 class _Selection(Generic[R]):
     def __init__(self, table: Table[R], keep: Callable[[R], object], place: Callable[[R], Any]) -> None:
         self.places = {record.id: (place(record), record.id) for record in table if keep(record)}
-        self.records = table.pick(sorted(self.places, key=self.places.__getitem__))
-        self.version = table.version
+        self.ids = sorted(self.places, key=self.places.__getitem__)
+        self.records, self.version = table.pick(self.ids), table.version
 
     def catch_up(self, table: Table[R], keep: Callable[[R], object], place: Callable[[R], Any]) -> None:
         def at(id: str) -> int:
-            return bisect_left(self.records, self.places[id], key=lambda record: self.places[record.id])
+            return bisect_left(self.ids, self.places[id], key=self.places.__getitem__)
 
         for id in dict.fromkeys(table.written[self.version :]):
             if id in self.places:
-                del self.records[at(id)], self.places[id]
+                was = at(id)
+                del self.ids[was], self.records[was], self.places[id]
             if (record := table.get(id)) and keep(record):
                 self.places[id] = place(record), id
-                self.records.insert(at(id), record)
+                self.ids.insert(now := at(id), id)
+                self.records.insert(now, record)
         self.version = table.version
+
+
+def _selection(
+    ctx: Context,
+    key: Hashable,
+    kind: type[R],
+    keep: Callable[[R], object],
+    place: Callable[[R], Any],
+    reads: Iterable[type[Record]],
+    is_read: Callable[[str], object] | None = None,
+) -> _Selection[R]:
+    table = ctx[kind]
+    kept = remembered(ctx, (kind, key), reads, lambda: [_Selection(table, keep, place)])
+    if is_read and any(map(is_read, table.written[kept[0].version :])):
+        kept[0] = _Selection(table, keep, place)
+    kept[0].catch_up(table, keep, place)
+    return kept[0]
 
 
 def selected(
@@ -65,15 +84,21 @@ def selected(
     keep: Callable[[R], object],
     place: Callable[[R], Any] = lambda record: 0,
     reads: Iterable[type[Record]] = (),
+    is_read: Callable[[str], object] | None = None,
 ) -> Sequence[R]:
     """The records that pass `keep`, by `place` and then by id. Valid until the next write.
 
     As with `remembered`, but a write of `kind` costs only that record. So the two functions may read no
-    other record of that kind.
+    other record of that kind, except those whose ids pass `is_read`, such as a folder that holds files.
     """
-    selection = remembered(ctx, (kind, key), reads, lambda: _Selection(ctx[kind], keep, place))
-    selection.catch_up(ctx[kind], keep, place)
-    return selection.records
+    return _selection(ctx, key, kind, keep, place, reads, is_read).records
+
+
+def selected_ids(
+    ctx: Context, key: Hashable, kind: type[R], keep: Callable[[R], object], *reads: type[Record]
+) -> Sequence[str]:
+    """As `selected`, in the ascending order that `paging.page` takes."""
+    return _selection(ctx, key, kind, keep, lambda record: 0, reads).ids
 
 
 def exists(ctx: Context, key: Hashable, kind: type[R], keep: Callable[[R], object]) -> bool:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from ancha.kernel.step import Step
-from ancha.twins.kit.caches import Encoded, remembered
+from ancha.twins.kit.caches import Encoded, selected_ids
 from ancha.twins.kit.errors import Gap
 from ancha.twins.kit.formats import BASE36, new_id, parse_iso
 from ancha.twins.kit.operations import Context, NoArguments
@@ -317,6 +317,5 @@ def search(ctx: Context, args: Search) -> Json:
             )
         )
 
-    key = encode_json([words, days, span, args.status])
-    ids = remembered(ctx, key, [Invoice], lambda: [one.id for one in ctx[Invoice] if fits(one)])
+    ids = selected_ids(ctx, encode_json([words, days, span, args.status]), Invoice, fits)
     return _page(ctx, args, ids, "/v2/invoicing/search-invoices", "POST")

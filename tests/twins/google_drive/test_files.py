@@ -127,6 +127,23 @@ def test_moving_what_was_listed_skips_nothing(serve):
     assert moved == 9
 
 
+def test_a_search_follows_a_folder_that_moves(api):
+    def make(name, kind, *parents):
+        return api.files().create(body={"name": name, "mimeType": kind, "parents": parents}).execute()["id"]
+
+    def found():
+        return [one["name"] for one in api.files().list(q="visibility = 'anyoneWithLink'").execute()["files"]]
+
+    public, moved = make("public", FOLDER), make("moved", FOLDER)
+    api.permissions().create(fileId=public, body={"type": "anyone", "role": "reader"}).execute()
+    make("inner", "text/plain", moved)
+    assert found() == ["public"]
+    make("beside", "text/plain", public)
+    assert found() == ["beside", "public"]
+    api.files().update(fileId=moved, addParents=public).execute()
+    assert sorted(found()) == ["beside", "inner", "moved", "public"]
+
+
 def test_what_drive_refuses(api, id):
     files, permissions = api.files(), api.permissions()
     owner = {"type": "user", "role": "owner", "emailAddress": "ben@acme.example"}
