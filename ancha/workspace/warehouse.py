@@ -1,8 +1,10 @@
 """`events.duckdb`: every stored run in one database. It is derived, so it can always be built again."""
 
+import os
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from fcntl import LOCK_EX, flock
 from pathlib import Path
 
 import duckdb
@@ -30,7 +32,8 @@ def catch_up(workspace: Workspace) -> bool:
     if "?" in str(path):  # DuckDB would take the rest for options, and open another file
         return False
     try:
-        db = _open_for_writing(path)
+        with _alone_in(workspace.folder):
+            db = _open_for_writing(path)
     except duckdb.Error:
         return False
     with db:
@@ -51,6 +54,16 @@ def reading(workspace: Workspace) -> Iterator[DuckDBPyConnection]:
     with db:
         db.execute("SET TimeZone = 'UTC'; BEGIN TRANSACTION READ ONLY")
         yield db
+
+
+@contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    """DuckDB makes a file before it locks it, and in between another command would take that for damaged."""
+    with ExitStack() as afterwards:
+        with suppress(OSError):  # not every file system locks folders
+            afterwards.callback(os.close, lock := os.open(folder, os.O_RDONLY))
+            flock(lock, LOCK_EX)
+        yield
 
 
 def _open_for_writing(path: Path) -> DuckDBPyConnection:

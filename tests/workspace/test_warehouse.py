@@ -1,10 +1,14 @@
+import fcntl
 import json
+import os
 import shutil
 
 import duckdb
 import pytest
 
 from ancha.checks.tables import RELATIONS
+from ancha.workspace.store import Workspace
+from ancha.workspace.warehouse import catch_up
 from tests.support import scene
 
 COUNT = "SELECT count(*) AS n FROM attempts WHERE verdict = 'pass'"
@@ -41,6 +45,19 @@ def test_runs_at_once_all_succeed(folder, run):
         0,
     ]
     assert passes(folder) == 6
+
+
+def test_no_other_command_opens_the_file_while_it_is_being_made(tmp_path, monkeypatch):
+    def connect(*arguments, real=duckdb.connect, **options):
+        with pytest.raises(BlockingIOError):
+            fcntl.flock(other, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return real(*arguments, **options)
+
+    other = os.open(tmp_path, os.O_RDONLY)
+    monkeypatch.setattr(duckdb, "connect", connect)
+    assert catch_up(Workspace(tmp_path))
+    fcntl.flock(other, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    os.close(other)
 
 
 @pytest.mark.parametrize("read_only", [True, False])
