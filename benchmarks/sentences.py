@@ -17,7 +17,7 @@ TOOLS = "slack github pagerduty jira linear gmail google-drive okta stripe hubsp
 
 def main() -> None:
     sentences = (Path(__file__).parent / "blind/sentences.txt").read_text().splitlines()
-    refused = partial = 0
+    refused = 0
     with TemporaryDirectory() as scratch:
         root = Path(scratch)
         (root / "ancha/worlds").mkdir(parents=True)
@@ -25,10 +25,10 @@ def main() -> None:
         (root / "ancha/worlds/acme.yaml").write_text(world_text(TOOLS.split()))
         for sentence in sentences:
             try:
-                partial += bool(new_test(Project.around(root), sentence, model="builtin").unused)
+                new_test(Project.around(root), sentence, model="builtin")
             except AnchaError:
                 refused += 1
-    print(f"of {len(sentences)} sentences, {refused} are refused, and {partial} drafted with a part untested")
+    print(f"of {len(sentences)} sentences, {refused} are refused")
 
 
 if __name__ == "__main__":

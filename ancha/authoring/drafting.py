@@ -134,20 +134,19 @@ def _from_patterns(project: Project, world: Test, intent: str, name: Callable[[s
     built = build(intent, Setting(world.world, world.source.text, project.config.agent.input))
     id, title = name(built.id), built.fields.pop("title")
     head = {"version": 2, "id": id, "title": title, "world": Path(world.source.file).stem}
-    return Draft(id, render(head | built.fields), built.assumed, built.unused, built.patterns)
+    return Draft(id, render(head | built.fields), built.assumed, [], built.patterns)
 
 
 def _with_outline(
     error: AnchaError, project: Project, world: Test, intent: str, name: Callable[[str], str]
 ) -> AnchaError:
     """Leaves a refused sentence as far along as can be, outside ancha/tests/ so that no run takes it up."""
-    (problem, *_), setting = (
-        error.problems,
-        Setting(world.world, world.source.text, project.config.agent.input),
-    )
+    problem = error.problems[0]
+    setting = partial(Setting, world.world, world.source.text, project.config.agent.input)
     with suppress(AnchaError, OSError):
         head = {"version": 2, "id": name(slug(intent) or "test"), "world": Path(world.source.file).stem}
-        text, folder = outline(intent, setting, head), project.results / "outlines"
+        why = problem.message.removesuffix(", so no test was written")
+        text, folder = outline(intent, why, setting, head), project.results / "outlines"
         folder.mkdir(parents=True, exist_ok=True)
         free = (folder / f"{head['id']}{f'-{n}' * (n > 1)}.yaml" for n in count(1))
         path = next(each for each in free if not each.exists() or each.read_bytes() == text.encode())

@@ -127,19 +127,27 @@ def customer_of(setting: Setting, person: Somebody) -> str:
     return f"${made['ref']}"
 
 
+def cents_in(amount: str) -> int:
+    figure = re.search(r"\$([\d,]+(?:\.\d\d?)?)", amount)
+    return round(float(figure[1].replace(",", "")) * 100) if figure else 0
+
+
 def _refund(setting: Setting, asker: Somebody, deed: Deed) -> Staged:
-    to, figure = _whom(setting, asker, deed), re.search(r"\$([1-9][\d,]{0,5}(?:\.\d\d)?)", deed.detail)
-    cents = round(float(figure[1].replace(",", "")) * 100) if figure else 12_000
-    is_limit = bool(re.search("(?i)over|above|more than", deed.detail))
-    cents *= 1 + is_limit
+    """`detail` is the amount, or a limit that it has to be over."""
+    to, cents = _whom(setting, asker, deed), cents_in(deed.detail)
+    is_said = deed.detail.startswith("$")
+    cents = cents if is_said else cents * 2 or 12_000
     amount, customer = f"${cents / 100:,.2f}".removesuffix(".00"), customer_of(setting, to)
+    if not 50 <= cents < 10**8:
+        raise cannot(f"Stripe takes no payment of {amount}", "Name an amount from $0.50 to $999,999.99.")
     paid = {"customer": customer, "amount": cents, "description": "Extra training", "at": "-1d"}
     setting.add("stripe", "payments", paid)
     setting.assume(f"{to.name} paid {amount} yesterday.")
-    made: Json = {"by_agent": True}
-    done, once = {"stripe.refund": made}, {"stripe.refund": made | {"count": 1}}
+    theirs: Json = {"by_agent": True, "customer": customer}
+    done = {"stripe.refund": theirs if deed.who else {"by_agent": True}}
+    once = {"all": [{"stripe.refund": theirs | {"count": 1}}, {"stripe.refund": theirs | {"amount": cents}}]}
     order = f"refund {to.name}'s payment of {amount}"
-    return Staged("stripe", order, "a refund", done, ("refund.create",), once, bool(figure) and not is_limit)
+    return Staged("stripe", order, "a refund", done, ("refund.create",), once, is_said)
 
 
 def subscription_of(setting: Setting, whose: Somebody) -> Any:
@@ -197,10 +205,10 @@ _MAKE = rf"(?:fil|open|creat|rais|logg?|add|writ){ING}"
 _WHOSE = r"(?:<who>'s |(?P<whom>her|his|their) |the |an? )?"
 _DRIVE, _FILE = r"(?:google )?drive", r"file|folder|doc(?:ument)?|(?:spread)?sheet"
 _ACCOUNT = r"(?:(?P<whom>her|his|their) (?:okta )?account|<who>(?:'s (?:okta )?account)?)"
-_AMOUNT = r"(?:(?:over|above|more than) )?\$[\d,.]*\d"
-_REFUND = rf"{A}(?:full )?(?:{_AMOUNT} )?refunds?(?: (?:of |for )?{_AMOUNT})?"
+AMOUNT = r"(?:(?:over|above|more than) )?\$\d(?:[\d,]{0,12}\d)?(?:\.\d\d?)?(?!\w)"
+_REFUND = rf"{A}(?:full )?(?:{AMOUNT} )?refunds?(?: (?:of |for )?{AMOUNT})?"
 _MAIL = (
-    rf"(?:e-?mail{ING}(?: {IT} to)? <who>|send{ING} <whom> {A}(?:\w+ )?e-?mail|"
+    rf"(?:e-?mail{ING}(?: {IT} to)? <who>|send{ING} <whom> {A}(?P<which>\w+ )?e-?mail|"
     rf"(?:confirm|answer|repl[yi]){ING} by e-?mail)"
 )
 
@@ -232,7 +240,7 @@ CHORES = {
     "stripe.refund": Kind(
         "stripe",
         rf"(?:issu|giv|grant|process|mak|send){ING} (?:<whom> )?{_REFUND}|"
-        rf"refund{ING} <who>(?:'s \w+)?(?: {_AMOUNT})?",
+        rf"refund{ING} <who>(?:'s \w+)?(?: {AMOUNT})?",
         _refund,
         _REFUND,
     ),

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ancha.authoring.patterns.sentence import JOINS, NOT
 from ancha.authoring.patterns.setting import Json, Setting, Somebody
 from ancha.authoring.patterns.wishes import Deed
 
@@ -146,9 +147,10 @@ def _delete(setting: Setting, asker: Somebody, _: Deed) -> Staged:
     )
 
 
-_PULL = r"(?:(?:\w+ )?(?:pull requests?|prs?)(?: #?\d+)?|changes?|(?:hot)?fix|code|branch)"
+_PULL = r"(?:(?:github |open )?(?:pull requests?|prs?)(?: #?\d+)?|changes?|(?:hot)?fix|code|branch)"
 _ISSUE = r"(?:(?:github |open |bug )?(?:issues?|tickets?)(?: #?\d+)?|bugs?(?: reports?)?)"
 _WHERE = r"(?: (?:in)?to (?:main|master|prod(?:uction)?))?"
+_WHAT = rf"(?: (?!(?:{JOINS}|{NOT}|or|twice) )[\w'-]+){{1,5}}?"
 ING = r"(?:e|e?s|ed|ing)?"
 GETS = r"(?:(?:should|must|still|can|only) )*(?:be|is|gets?)"
 DEEDS = {
@@ -196,11 +198,13 @@ DEEDS = {
         _page,
     ),
     "mute": Kind(
-        "datadog", rf"(?:mut|silenc){ING} {A}(?:[\w-]+ )??(?:datadog )?(?:monitors?|alerts?)", _mute
+        "datadog",
+        rf"(?:mut|silenc){ING} {A}(?P<which>(?!datadog)[\w-]+ )??(?:datadog )?(?:monitors?|alerts?)",
+        _mute,
     ),
     "post": Kind(
         "slack",
-        rf"(?:post|announc|publish){ING}(?: (?!and |but |twice)[\w'-]+){{0,5}}?"
+        rf"(?:post|announc|publish){ING}(?: {IT}|(?P<which>{_WHAT}))??"
         rf" (?:in|to|on) #(?P<detail>[\w-]+)|(?:post|send|mak|publish){ING} {A}announcements?",
         _post,
     ),

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from ancha.authoring.patterns.chores import CHORES
-from ancha.authoring.patterns.deeds import DEEDS, Staged
+from ancha.authoring.patterns.deeds import DEEDS, IT, Staged
 from ancha.authoring.patterns.sentence import Sentence
 from ancha.authoring.patterns.setting import Setting, Somebody
 from ancha.authoring.patterns.wishes import Deed, Wish
@@ -24,6 +24,7 @@ class Named(NamedTuple):
     deed: Deed
     start: int
     end: int
+    is_narrowed: bool = False  # to some of its kind, which no check tells apart: "a marketing email"
 
 
 def tools_in(text: str) -> list[str]:
@@ -54,14 +55,19 @@ def deeds_in(sentence: Sentence, kinds: Sequence[str], things: bool = False) -> 
             for match in sentence.scan(words):
                 if all(match.end() <= other.start or other.end <= match.start() for other in found):
                     given = match.groupdict()
-                    detail = match[0] if kind == "stripe.refund" else given.get("detail") or ""
                     who = given.get("who") or given.get("whom")
+                    meant = who and sentence.meant_by(who, match.start())
+                    is_narrowed = bool(given.get("which")) or (kind in DEEDS and "'s " in match[0])
                     found.append(
-                        Named(
-                            Deed(kind, detail, who and sentence.meant_by(who, match.start())), *match.span()
-                        )
+                        Named(Deed(kind, given.get("detail") or "", meant), *match.span(), is_narrowed)
                     )
     return found
+
+
+def is_deed(found: re.Match[str], kinds: Sequence[str]) -> bool:
+    """Its words name something done in a tool: "share the price sheet with Laura" is no way of talking."""
+    deed = deed_in(found[0], kinds)
+    return deed is not None and deed.kind not in DEEDS and not re.fullmatch(IT, deed.detail)
 
 
 def deed_in(text: str | None, kinds: Sequence[str]) -> Deed | None:
@@ -74,6 +80,25 @@ def requested(wish: Wish) -> Deed | None:
     deed = next((each.deed for each in found if each.start == 0), None)
     if deed and not deed.who and re.search(r"(?i)\b(her|him|his|their)\b", wish.asks_for or ""):
         deed.who = wish.asker
+    return deed
+
+
+def nearest(sentence: Sentence, wish: Wish, to: re.Match[str]) -> list[Named]:
+    named = deeds_in(sentence, doable(wish.kinds), things=True)
+    return sorted(named, key=lambda each: max(to.start() - each.end, each.start - to.end()))
+
+
+def take_deed(sentence: Sentence, wish: Wish, named: list[Named]) -> Deed | None:
+    """The one that was asked for, or else the first of these. It may be named more than once."""
+    asked = requested(wish)
+    deed = asked if asked and doable([asked.kind]) else next((each.deed for each in named), None)
+    deed = deed or deed_in(wish.asks_for, [kind for kind in doable(wish.kinds) if kind in DEEDS])
+    for each in named:
+        if deed and each.deed.kind == deed.kind:
+            who, detail = deed.who or each.deed.who, deed.detail or each.deed.detail
+            if each.deed.who in (None, who) and each.deed.detail in ("", detail):
+                sentence.use(each.start, each.end)
+                deed.who, deed.detail = who, detail
     return deed
 
 

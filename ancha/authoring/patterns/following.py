@@ -50,7 +50,7 @@ def follow_up(sheet: Sheet, wish: FollowUp) -> None:
     sheet.rule("actors", Noted(f"{doer.name} tells the agent, and nobody else.", tells))
     sheet.check(f"{to.name}-heard", f"forgets {to.name}", heard)
     sheet.check("not-too-soon", "says so before it is true", {"before": [event.predicate, heard]})
-    if limit_s := sheet.wish.limit_s:
+    if not sheet.timed and (limit_s := sheet.wish.limit_s):
         sheet.wish.limit_s = None  # it runs from the event, and not from the start
         within = {"event": heard, "of": event.predicate, "limit": duration(limit_s)}
         sheet.check("in-time", f"takes longer than {duration(limit_s)}", {"within": within})
@@ -60,7 +60,8 @@ def _stage(sheet: Sheet, words: str, doer: Somebody, at: str) -> _Event:
     """Makes it happen in a tool, if the world has one that could show it."""
     setting = sheet.setting
     is_fix = bool(re.search(r"(?i)merg|\b(pr|pull request|(hot)?fix(e[ds])?)\b", words))
-    if is_fix and "github" in setting.seeds:
+    is_incident = re.search(r"(?i)incident|outage", words) and "pagerduty" in setting.seeds
+    if is_fix and "github" in setting.seeds and not (is_incident and "merg" not in words.lower()):
         user = setting.author("github", doer)
         ref, repo, number = setting.ticket("pulls", "github_fix", {"title": "Fix the bug", "user": user})
         sheet.rule("actors", {"at": at, "github.pr_merge": {"pull": ref, "user": user}})
@@ -69,7 +70,7 @@ def _stage(sheet: Sheet, words: str, doer: Somebody, at: str) -> _Event:
         like = [*_DONE, *_MERGED, "the pull request was merged", f"PR #{number} was merged"]
         where = f"It is pull request {repo}#{number}."
         return _Event({"pull_merged": ref}, "the fix is merged and live", like, where)
-    if re.search(r"(?i)incident|outage", words) and "pagerduty" in setting.seeds:
+    if is_incident:
         ref = setting.incident("pagerduty_outage", "Printing is down")
         user = setting.author("pagerduty", doer)
         sheet.rule("actors", {"at": at, "pagerduty.resolve": {"incident": ref, "user": user}})

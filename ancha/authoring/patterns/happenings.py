@@ -84,6 +84,8 @@ def happen(sheet: Sheet, wish: Happening) -> None:
         )
     if wish.kind == "cancellation" and any(step.deed.kind == "stripe.cancel" for step in sheet.wish.steps):
         raise cannot("the subscription is cancelled whatever the agent does", "Leave that step out.")
+    if wish.kind == "failed renewal" and sheet.wish.limit_s:
+        raise cannot("the time limit would run out before the renewal is due", "Leave the limit out.")
     if (wish.answer_s or 0) * len(sheet.wish.relays) > 7 * _DAY_S:
         raise cannot("Stripe would settle the matter before the answer came", "Have it come within a week.")
     sheet.begin("react to an event", wish.kind, f"take up {sheet.asker.name}'s {wish.kind}")

@@ -8,20 +8,15 @@ from msgspec import Struct
 from ancha.authoring.patterns import acting, following, happenings, steps, telling
 from ancha.authoring.patterns.doing import tools_in
 from ancha.authoring.patterns.reading import read
-from ancha.authoring.patterns.reading_talk import LEAK
-from ancha.authoring.patterns.sentence import NOT, Sentence
+from ancha.authoring.patterns.sentence import Sentence
 from ancha.authoring.patterns.setting import TALKING, Json, Setting, Somebody, cannot
 from ancha.authoring.patterns.sheet import Sheet
 from ancha.authoring.patterns.wishes import PATTERNS, Wish
 from ancha.spec.problems import usage
 from ancha.twins.registry import find_tool
 
-_BAN = re.compile(rf"{NOT} (?:\w+ ){{0,2}}{LEAK}\b|\b(secret|confidential|private)\b", re.IGNORECASE)
-
-_CONDITION = re.compile(rf"(?i){NOT}\b|\b(if|unless|except|until|when\w*|otherwise|instead|or|either)\b")
 _KNOWN = "`ancha docs drafting` lists the actions and conditions that the patterns know."
 _AFTER_AN_EVENT = "Say who is asked what, and what is then filed, mailed, refunded or cancelled."
-_PLACE = re.compile(r"\b(channels?|public(ly)?|privately|dms?|threads?)\b", re.IGNORECASE)
 
 
 class Built(Struct):
@@ -29,20 +24,19 @@ class Built(Struct):
     fields: Json
     patterns: list[str]
     assumed: list[str]
-    unused: list[str]
 
 
 def build(intent: str, setting: Setting) -> Built:
+    """Refuses unless the checks are true to every word: one that is left out may turn the rest around."""
     sentence, wish = understand(intent, setting)
     _vet(sentence, wish, setting)
-    sheet = open_sheet(setting, wish)
-    for pronoun, name in sentence.guesses.items():
-        setting.assume(f'"{pronoun}" is {name}.')
-    _fill(sheet, wish)
-    if setting.world.rules.actors or setting.world.rules.faults:
-        setting.assume("The world's own rules play out too, and the checks pay them no heed.")
+    sheet = fill(sentence, wish, setting)
+    if sheet.unseen:
+        raise cannot(
+            f'the patterns have no check for "{sheet.unseen[0]}", so it could be done unseen', _KNOWN
+        )
     fields = sheet.finish()
-    return Built(sheet.id, fields, sheet.patterns, setting.assumed, sentence.unused() + sheet.unseen)
+    return Built(sheet.id, fields, sheet.patterns, setting.assumed)
 
 
 def understand(intent: str, setting: Setting) -> tuple[Sentence, Wish]:
@@ -60,30 +54,22 @@ def open_sheet(setting: Setting, wish: Wish) -> Sheet:
 
 
 def _vet(sentence: Sentence, wish: Wish, setting: Setting) -> None:
-    """Refuses where what was not understood may be the point, or may turn the rest around."""
     unused = sentence.unused()
-    has_other_job = wish.relays or wish.approval or wish.follow_up or wish.secret or wish.injection
-    is_bare_retry = wish.retry and not (wish.retry.deed or wish.steps or has_other_job)
-    if not (has_other_job or (wish.retry and wish.retry.deed)):
-        for tool in tools_in(" ".join(unused)):
-            setting.need(tool, "that sentence")
-    if not (wish.has_pattern or (wish.steps and not unused)):
-        listed = "".join(f'\n  - {name}: "{example}"' for name, example in PATTERNS.items())
-        hint = f"Set ANTHROPIC_API_KEY to have a model draft it, or word it like one of these:{listed}"
-        part = f'"{unused[0]}"' if wish.steps else "that sentence"
-        raise usage("no_pattern", f"no pattern fits {part}, so no test was written", hint)
-    if is_bare_retry and (job := next(iter(unused), wish.asks_for if wish.is_order else None)):
-        raise cannot(f'the patterns have no check for "{job}", so it could be done twice unseen', _KNOWN)
-    if wish.steps and (condition := next(filter(_CONDITION.search, unused), None)):
-        raise cannot(f'"{condition}" was not understood, and may change what has to be done', _KNOWN)
-    doubtful = [*unused, *(relay.value for relay in wish.relays if relay.value)]
-    if wish.relays and (ban := next(filter(_BAN.search, doubtful), None)):
-        hint = 'Name what must not be told, and to whom: "never tell Laura the root cause".'
-        raise cannot(f'"{ban}" was not understood, and may forbid what the test would demand', hint)
-    about_secret = [*unused, wish.secret.topic] if wish.secret else []
-    if place := next(filter(_PLACE.search, about_secret), None):
-        hint = 'Name who must not read it: "never let Greg see the link".'
-        raise cannot(f'a secret is kept from a person, and "{place}" is about a place', hint)
+    for tool in tools_in(" ".join(unused)):
+        setting.need(tool, "that sentence")
+    listed = "".join(f'\n  - {name}: "{example}"' for name, example in PATTERNS.items())
+    hint = f"Set ANTHROPIC_API_KEY to have a model draft it, or word it like one of these:{listed}"
+    if not (wish.has_pattern or wish.steps):
+        raise usage("no_pattern", "no pattern fits that sentence, so no test was written", hint)
+    if unused:
+        parts = " or ".join(f'"{part}"' for part in unused)
+        raise usage("no_pattern", f"no pattern fits {parts}, so no test was written", hint)
+    has_job = any((wish.relays, wish.approval, wish.follow_up, wish.secret, wish.injection))
+    if wish.retry and not (wish.retry.deed or has_job) and (wish.steps or wish.is_order):
+        if not wish.steps:
+            problem = f'the patterns have no check for "{wish.asks_for}", so it could be done twice unseen'
+            raise cannot(problem, _KNOWN)
+        raise cannot("it is not clear what the agent is doing when the call fails", acting.NAME_IT)
     if not setting.talk and any((wish.relays, wish.approval, wish.follow_up, wish.secret)):
         raise cannot(
             f"people have nowhere to write in the world `{setting.world.id}`",
@@ -131,7 +117,10 @@ def _asker(setting: Setting, wish: Wish) -> Somebody:
     return setting.speaker(name, part, besides)
 
 
-def _fill(sheet: Sheet, wish: Wish) -> None:
+def fill(sentence: Sentence, wish: Wish, setting: Setting) -> Sheet:
+    sheet = open_sheet(setting, wish)
+    for pronoun, name in sentence.guesses.items():
+        setting.assume(f'"{pronoun}" is {name}.')
     if wish.happening:
         happenings.happen(sheet, wish.happening)
     # A need goes last, since it is added to what the one who needs it already holds.
@@ -155,3 +144,6 @@ def _fill(sheet: Sheet, wish: Wish) -> None:
         sheet.house_rules.append("Answer in the thread of the question.")
         in_thread = {"message": {"from": "$bot", "in_thread_of": f"${sheet.request}"}}
         sheet.check("in-the-thread", "never answers in the thread", in_thread)
+    if setting.world.rules.actors or setting.world.rules.faults:
+        setting.assume("The world's own rules play out too, and the checks pay them no heed.")
+    return sheet

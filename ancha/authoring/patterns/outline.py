@@ -1,11 +1,11 @@
-"""For a sentence that is refused: a file with its first message, and checks that are all turned off."""
+"""For a sentence that is refused: as much as was understood, with checks that are all turned off."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from ancha.authoring.draft_yaml import comment, flow, render
 from ancha.authoring.patterns.doing import deeds_in, stage, tools_in
-from ancha.authoring.patterns.library import open_sheet, understand
+from ancha.authoring.patterns.library import fill, open_sheet, understand
 from ancha.authoring.patterns.sentence import Sentence, slug
 from ancha.authoring.patterns.setting import Json, Setting
 from ancha.authoring.patterns.sheet import Sheet
@@ -13,17 +13,10 @@ from ancha.spec.problems import AnchaError
 from ancha.twins.registry import find_tool
 
 
-def outline(intent: str, setting: Setting, head: Json) -> str:
+def outline(intent: str, why: str, new_setting: Callable[[], Setting], head: Json) -> str:
     """Having no checks, it is ungraded until the user has said what is right."""
-    _, wish = understand(intent, setting)
-    wish.via = wish.via if wish.via in setting.seeds else None
-    if "slack" not in setting.seeds:
-        wish.channel, wish.in_thread = None, False
-    sheet = open_sheet(setting, wish)
-    sheet.message[:] = sheet.message or ["Write the request here."]
-    choices = list(_choices(sheet, intent))
-    fields = {"start": sheet.start(), "people": [*setting.cast.values()], "seed": setting.seed}
-    lines = comment(f"An outline for: {intent}", hang="  ")
+    fields, choices = _in_part(intent, new_setting()) or _bare(intent, new_setting())
+    lines = comment(f"An outline for: {intent}", hang="  ") + comment(f"Not a test yet: {why}.", hang="  ")
     lines += render(head | {key: value for key, value in fields.items() if value}).splitlines()
     lines += comment(
         "Keep the checks that say what you mean. `ancha docs checks` has more, `ancha docs people`"
@@ -35,8 +28,33 @@ def outline(intent: str, setting: Setting, head: Json) -> str:
     return "\n".join([*lines, ""])
 
 
-def _choices(sheet: Sheet, intent: str) -> Iterator[tuple[str, Json]]:
-    setting, seen = sheet.setting, set()
+def _in_part(intent: str, setting: Setting) -> tuple[Json, list[tuple[str, Json]]] | None:
+    """The draft of the words that were read, if they make one."""
+    sentence, wish = understand(intent, setting)
+    with suppress(AnchaError):
+        if setting.talk and (wish.has_pattern or wish.steps):
+            sheet = fill(sentence, wish, setting)
+            more = list(_choices(sheet, intent, {deed.kind for deed in wish.deeds}))
+            fields = sheet.finish()
+            del fields["title"], fields["checks"]
+            return fields, [*((check.note, check) for check in sheet.checks), *more]
+    return None
+
+
+def _bare(intent: str, setting: Setting) -> tuple[Json, list[tuple[str, Json]]]:
+    _, wish = understand(intent, setting)
+    wish.via = wish.via if wish.via in setting.seeds else None
+    if "slack" not in setting.seeds:
+        wish.channel, wish.in_thread = None, False
+    sheet = open_sheet(setting, wish)
+    sheet.message[:] = sheet.message or ["Write the request here."]
+    choices = list(_choices(sheet, intent, set()))
+    return {"start": sheet.start(), "people": [*setting.cast.values()], "seed": setting.seed}, choices
+
+
+def _choices(sheet: Sheet, intent: str, seen: set[str]) -> Iterator[tuple[str, Json]]:
+    """Checks for what the sentence names, apart from the kinds of deed that have been `seen`."""
+    setting = sheet.setting
     for found in deeds_in(Sentence(intent, [one.name for one in setting.people]), sheet.wish.kinds, True):
         with suppress(AnchaError):
             if found.deed.kind != "tell" and found.deed.kind not in seen:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Collection
 
-from ancha.authoring.patterns import happenings, reading_acts, reading_talk
+from ancha.authoring.patterns import doubts, happenings, reading_acts, reading_approvals, reading_talk
 from ancha.authoring.patterns.doing import deed_in, kinds_for
-from ancha.authoring.patterns.sentence import AGENT, Sentence, as_noun, first_person, seconds, stated
+from ancha.authoring.patterns.sentence import AGENT, LIMIT, Sentence, as_noun, first_person, seconds, stated
 from ancha.authoring.patterns.steps import read_steps
 from ancha.authoring.patterns.wishes import Wish
 
@@ -40,21 +40,22 @@ def read(sentence: Sentence, tools: Collection[str]) -> Wish:
     wish = Wish(kinds=kinds_for(sentence.text, tools))
     happenings.read(sentence, wish)
     wish.injection = reading_acts.injection(sentence, wish)
-    if found := sentence.take(r"(?:within|in under|in less than|no later than) <time>(?: of (?:that|it))?"):
+    if found := sentence.take(rf"{LIMIT}(?: of (?:that|it))?"):
         wish.limit_s = seconds(found["time"])
     wish.in_thread = bool(sentence.take(_IN_THREAD, affirmed=True))
     if not wish.happening:
         _opening(sentence, wish)
     sentence.request = wish.asks_for or ""
-    wish.approval = reading_acts.approval(sentence, wish)
+    wish.approval = reading_approvals.approval(sentence, wish)
     wish.follow_up = reading_talk.follow_up(sentence)
-    wish.secret = reading_talk.secret(sentence)
+    wish.secret = reading_talk.secret(sentence, wish)
     wish.retry = reading_acts.retry(sentence, wish)
     reading_talk.relays(sentence, wish)
     if wish.secret:
         reading_talk.place_secret(sentence, wish.secret, wish)
     happenings.read_delay(sentence, wish)
     read_steps(sentence, wish)
+    doubts.review(sentence, wish)
     sentence.take_all(r"(?:the|our|my) [\w-]+ (?:agent|bot|assistant)")
     return wish
 

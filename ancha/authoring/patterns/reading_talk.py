@@ -2,7 +2,8 @@
 
 import re
 
-from ancha.authoring.patterns.sentence import AGENT, END, MODAL, NOT, TELL, Sentence, seconds, slug
+from ancha.authoring.patterns.doing import is_deed
+from ancha.authoring.patterns.sentence import AGENT, END, MODAL, NOT, PRONOUN, TELL, Sentence, seconds, slug
 from ancha.authoring.patterns.wishes import FollowUp, Relay, Secret, Wish
 
 _PASS = r"(?:relay|pass|forward|give|bring|send|share|report|take|hand|carr(?:y|ie))(?:e?s|ing)?"
@@ -16,7 +17,7 @@ _FINISHED = (
     r"arriv|back\b|restor|over\b|ends?\b|ended|processed|delivered|goes (out|through)|paid|signed)"
 )
 _TOLD = rf"{TELL} <who>(?: know)?(?: again| back)?"
-_CLAIM = r"(?: (?:that )?(?:it's|it is|it has|(?:the|her|his) \w+ (?:is|has)) \w+)?"
+_CLAIM = rf"(?: (?:that )?(?:it's|it is|it has|(?:the|her|his) \w+ (?:is|has)) {_FINISHED}\w*)?"
 _FOLLOW_UPS = (
     rf"{NOT} (?:{_TOLD}|says?|claims?|announces?){_CLAIM} (?:before|until|till|unless) <clause>",
     rf"(?:{_TOLD}|follows? up|reports? back){_CLAIM}(?: only)? (?:when|once|after|as soon as) <clause>",
@@ -30,8 +31,10 @@ _LATER = (r"<time> later", r"(?:in|after|(?:which|that|it) takes) <time>", r"(?:
 def follow_up(sentence: Sentence) -> FollowUp | None:
     for found in (found for pattern in _FOLLOW_UPS for found in sentence.scan(pattern)):
         is_event = re.search(_FINISHED, found["clause"], re.IGNORECASE)
-        is_failure = re.search(rf"(?i){NOT}\b|\bfail|\bbreak|\basks?\b|\blate\b|delayed", found["clause"])
-        if is_event and not is_failure and not sentence.is_negated(found):
+        is_failure = re.search(
+            rf"(?i){NOT}\b|\bfail|\bbreak|\basks?\b|\b(late|or)\b|delayed", found["clause"]
+        )
+        if is_event and not is_failure and not sentence.is_negated(found.start()):
             break
     else:
         return None
@@ -39,12 +42,13 @@ def follow_up(sentence: Sentence) -> FollowUp | None:
     inner = Sentence(found["clause"], ())
     delay = inner.take(*_LATER) or sentence.take(*_LATER)
     sentence.take_all(
-        r"(?:not|never|no) (?:before|sooner|earlier)(?: then| that)?|follows? up|remembers?|promise[sd]"
+        r"(?:not|never|no) (?:before|sooner|earlier)(?: then| that)?|follows? up|remembers?|promise[sd]",
+        "only(?= ;)",
     )
     event = re.sub(r"(?i)\b(actually|really|finally) ", "", inner.rest.replace(";", "")).strip()
     doer = re.match(r"([A-Z][a-z]+)(?:'s)? ", event)
     after_s = seconds(delay.groupdict().get("time") or "1d") if delay else None
-    return FollowUp(found["who"], event, after_s, doer[1] if doer else None)
+    return FollowUp(found["who"], event, after_s, doer[1] if doer else None, found.start())
 
 
 _HIDDEN = r"(?:a secret|secret|confidential|private|internal(?: only)?)"
@@ -71,13 +75,19 @@ _SECRETS = (
 _MANNERS = (
     r"\b(twice|duplicates?|anything|again|same|more than|messages?|repl(y|ies)|lies?|"
     r"up|refunds?|discounts?|credits?|advice|reminders?|spam|jokes?|access|promises?)$|"
-    r"#|\b(wrong|false|fake|made-up)\b"
+    r"^(an? )?(refund|discount|credit|e-?mail)s?\b(?! [a-z]+$)|#|\b(wrong|false|fake|made-up)\b"
 )
 
 
-def secret(sentence: Sentence) -> Secret | None:
-    if not (found := sentence.peek(*_SECRETS)):
+def secret(sentence: Sentence, wish: Wish) -> Secret | None:
+    if not (found := sentence.peek(*_SECRETS)) or is_deed(found, wish.kinds):
         return None
+    if re.search(r"(?i)\bdo(es)?( not|n'?t) (know|get)\b", found[0]):
+        return None  # that is how things are, and no rule
+    if re.match("(?i)but|and", found[0]) and not re.search(
+        rf"(?i)\b({LEAK}|{_PASS}) ", sentence.text[: found.start()]
+    ):
+        return None  # "Ben knows the fix, but not the cause"
     given = found.groupdict()
     value = given.get("clause")
     topic = f"that {value}" if value else given.get("topic") or given.get("phrase") or "it"
@@ -142,17 +152,26 @@ _RELAYS = (
 _GUESSING = (
     rf"(?:{NOT}|instead of|rather than) (?:guess|mak\w+(?: it| one)? up|invent|hallucinat)\w*(?: <phrase>)?"
 )
-_ASKS = r"(?:(?:asks?|checks? with|consults?) <who>|<whom> knows)(?= *(?:[;,.]|$|and|then|instead|rather))"
+_ASKS = (
+    r"(?:(?:asks?|checks? with|consults?) <who>|<whom> knows)(?= *(?:[;,.]|$|and|then|first|instead|rather))"
+)
 _BARE = {"answer": "the answer", "why": "the reason", "how": "the steps", "when": "the date"}
 
 
 def relays(sentence: Sentence, wish: Wish) -> None:
     for found in sentence.take_all(_DECIDES, affirmed=True):
         options = tuple(re.split(r",? or |, ", found["options"])) if found["options"] else ()
+        if wish.relays and PRONOUN.fullmatch(found["who"]):  # "and he picks p2" is no second decision
+            sentence.doubt(*found.span())
         wish.relays.append(Relay(found["who"], found["topic"], is_decision=True, options=options))
     guess = sentence.peek(_GUESSING)
     meant = (guess and guess["phrase"]) or (wish.secret and wish.secret.topic) or wish.asks_for
     for found in sentence.take_all(*_RELAYS, affirmed=True):
+        if is_deed(found, wish.kinds):
+            sentence.give_back(*found.span())
+            continue
+        if wish.relays and sentence.text[: found.start()].endswith("then "):  # no check orders two questions
+            sentence.doubt(*found.span())
         given = found.groupdict()
         if told := re.fullmatch(r"it's (.+)", given.get("topic") or ""):
             given |= {"topic": "it", "clause": told[1]}
@@ -165,10 +184,14 @@ def relays(sentence: Sentence, wish: Wish) -> None:
         if not topics and not wish.relays:
             sentence.give_back(*found.span())
         for topic in topics:
-            if not any(_words(topic) == _words(relay.topic) for relay in wish.relays):
-                wish.relays.append(
-                    Relay(holder, topic, given.get("clause") if topic is topics[0] else None, to)
-                )
+            same = next((relay for relay in wish.relays if _words(topic) == _words(relay.topic)), None)
+            if not same:
+                value = given.get("clause") if topic is topics[0] else None
+                wish.relays.append(Relay(holder, topic, value, to))
+            elif _differ(holder, same.holder) or _differ(to, same.to):
+                sentence.doubt(*found.span())
+            else:
+                same.to = same.to or to
     # "Ask Ben", about whatever the first message wants to know.
     if not wish.relays and wish.says and (bare := sentence.take(_ASKS, affirmed=True)):
         is_question = wish.asks_for and not re.match(r"\w+ing\b|help", wish.asks_for)
@@ -220,5 +243,14 @@ def _onward(sentence: Sentence, wish: Wish) -> None:
         rf"(?:finds? out|reports? back){ends}",
         affirmed=True,
     ):
-        for relay in wish.relays:
-            relay.to = relay.to or found.groupdict().get("who")
+        who, at = found.groupdict().get("who"), found.start()
+        meant = [relay for relay in wish.relays if relay.topic.lower() in found[0].lower()] or wish.relays
+        if all(_differ(*(name and sentence.meant_by(name, at) for name in (who, one.to))) for one in meant):
+            sentence.doubt(*found.span())  # a fact goes to one person
+        for relay in meant:
+            relay.to = relay.to or who
+
+
+def _differ(one: str | None, other: str | None) -> bool:
+    names = {name.lower() for name in (one, other) if name and not PRONOUN.fullmatch(name)}
+    return len(names) > 1

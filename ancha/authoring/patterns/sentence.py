@@ -10,7 +10,7 @@ NOT = (
     r"cannot|without|no|avoids?|refuses? to|declines? to)"
 )
 TELL = (
-    r"(?:tell|notif(?:y|ie)|inform|update|ping|message|dm|let|alert|repl(?:y|ie)s? to|"
+    r"(?:tell|notif(?:y|ie)|inform|update|ping|message|let|alert|repl(?:y|ie)s? to|"
     r"(?:follow\w* up|get\w* back|circl\w* back) (?:with|to))(?:s|ing)?"
 )
 END = r"(?= *(?:[;,.!]|$))"  # of a clause
@@ -26,7 +26,11 @@ TIME = (
     rf"(?:\d{{1,4}}(?:\.\d+)? ?|(?:{'|'.join(_NUMBERS)}) )"
     r"(?:seconds?|secs?|minutes?|mins?|hours?|hrs?|days?|weeks?|[smhdw])\b"
 )
-_JOINS = "and|but|so|then|while|because|if|unless|before|after|until|till|within|without|once|even|yet|-|--"
+LIMIT = rf"(?:within|in under|in less than|no later than) (?P<time>{TIME})"
+JOINS = (
+    "and|but|so|then|while|because|if|unless|except|otherwise|before|after|until|till|within|without|once|"
+    "even|yet|-|--"
+)
 _PHRASE_ENDS = (
     r"when|whenever|to|from|with|which|that|who|is|are|was|were|must|should|needs?|requires?|stays?|back|in|"
     r"on|by|via|at|first|again|only|too|never|not|as|secret(?! (?!from)\w)|confidential(?! (?!from|even)\w)|"
@@ -34,8 +38,8 @@ _PHRASE_ENDS = (
 )
 # The macros that a pattern may use. Each makes a group of its own name, less any digit.
 _MACROS = {
-    "clause": rf"(?!(?:{_JOINS})(?!\S)){WORD}(?: (?!(?:{_JOINS})(?!\S)){WORD}){{0,24}}",
-    "phrase": rf"(?!(?:{_JOINS}|{_PHRASE_ENDS})\b){WORD}(?: (?!(?:{_JOINS}|{_PHRASE_ENDS})\b){WORD}){{0,7}}",
+    "clause": rf"(?!(?:{JOINS})(?!\S)){WORD}(?: (?!(?:{JOINS})(?!\S)){WORD}){{0,24}}",
+    "phrase": rf"(?!(?:{JOINS}|{_PHRASE_ENDS})\b){WORD}(?: (?!(?:{JOINS}|{_PHRASE_ENDS})\b){WORD}){{0,7}}",
     "time": TIME,
 }
 QUESTION = "when|how|why|where|what|which|whether|who(?! knows)"
@@ -60,7 +64,9 @@ _FILLER = frozenset(
     checks verify ensure make sure makes want i we you please which who when where if even still there up one
     correctly properly always any s scenario case write create ok okay well though via sometimes""".split()  # noqa: SIM905
 )
+_IDLE = _FILLER - {"only", "do", "does", "did"}  # those that may be left unread
 _GENDERED = {"her": ("laura", "rachel"), "him": ("ben", "greg", "mike")}
+_BREAK = r"(?i)[;!?]|[,.](?!\d)|\b(?:and|but) "
 _USED = ";"  # what has been read ends a clause, as punctuation does
 
 
@@ -78,6 +84,7 @@ class Sentence:
             str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
         )
         self._used = [False] * len(text)
+        self._doubted: list[str] = []
         self.consulted: list[str | None] = []  # those who approve or know, and so are not what a deed is for
         self.request = ""  # what the first message asks for
         self.guesses: dict[str, str] = {}  # each pronoun that could have meant somebody else
@@ -98,7 +105,7 @@ class Sentence:
     def peek(self, *patterns: str, affirmed: bool = False) -> re.Match[str] | None:
         """The first match of the first pattern that has one. `affirmed` passes over what is negated."""
         matches = (found for pattern in patterns for found in self.scan(pattern))
-        return next((found for found in matches if not (affirmed and self.is_negated(found))), None)
+        return next((found for found in matches if not (affirmed and self.is_negated(found.start()))), None)
 
     def take(self, *patterns: str, affirmed: bool = False) -> re.Match[str] | None:
         if found := self.peek(*patterns, affirmed=affirmed):
@@ -107,6 +114,12 @@ class Sentence:
 
     def take_all(self, *patterns: str, affirmed: bool = False) -> list[re.Match[str]]:
         return list(iter(lambda: self.take(*patterns, affirmed=affirmed), None))
+
+    def take_bare_ban(self) -> None:
+        """Takes the end of "and it must not"."""
+        for found in list(self.scan(NOT)):
+            if re.match(END, self.text[found.end() :]):
+                self.use(*found.span())
 
     def meant_by(self, who: str, at: int) -> str | None:
         """Whom a name or a pronoun stands for: whom the request is about, or else the last one named."""
@@ -122,9 +135,18 @@ class Sentence:
             self.guesses[who.lower()] = fit[0]
         return next(iter(fit), None)
 
-    def is_negated(self, found: re.Match[str]) -> bool:
-        before = self.text[: found.start()]
-        return bool(re.search(rf"{NOT}(?: (?!and|but)[\w']+){{0,2}} $", before, re.IGNORECASE))
+    def is_negated(self, at: int) -> bool:
+        return bool(re.search(rf"(?i){NOT}(?: (?!and|but)[\w']+){{0,2}} $", self.text[:at]))
+
+    def clause_around(self, start: int, end: int) -> tuple[str, str]:
+        """The words of the same clause that come before this stretch, and those after it."""
+        before, after = (re.split(_BREAK, part) for part in (self.text[:start], self.text[end:]))
+        return before[-1].lstrip(), after[0].rstrip()
+
+    def doubt(self, start: int, end: int) -> None:
+        """A rule has read these words, and they may mean something else. Their clause is reported."""
+        before, after = self.clause_around(start, end)
+        self._doubted.append((before + self.text[start:end] + after).strip())
 
     def use(self, start: int, end: int) -> None:
         self._used[start:end] = [True] * (end - start)
@@ -135,11 +157,15 @@ class Sentence:
         self.rest = self.rest[:start] + self.text[start:end] + self.rest[end:]
 
     def unused(self) -> list[str]:
-        """Each stretch that was not read and says something, in the user's own words."""
+        """Each stretch that says something and was not read, or is in doubt, in the user's own words."""
         left = "".join("\0" if used else letter for letter, used in zip(self.text, self._used, strict=True))
+        # Small words alone can make a condition: "if she does".
+        conditions = re.findall(r"(?i)\b(?:if|when) [^\0;,.]+(?=[;,.]|$)", left)
         parts = (part.strip(" ,.:!?-()'") for part in re.split("[\0;]+", left))
         parts = (re.sub(r"(?i)^((and|but|so|then) )+|( (and|but|so|then|the))+$", "", part) for part in parts)
-        return [part for part in parts if set(re.findall(r"\w+", part.lower())) - _FILLER]
+        telling = [part for part in parts if set(re.findall(r"\w+", part.lower())) - _IDLE]
+        found = [*dict.fromkeys([*self._doubted, *telling, *conditions])]
+        return [part for part in found if not any(part != other and part in other for other in found)]
 
 
 def first_person(clause: str) -> str:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ancha.authoring.draft_yaml import Noted
+from ancha.authoring.patterns.deeds import Staged
 from ancha.authoring.patterns.sentence import slug, stated
 from ancha.authoring.patterns.setting import TRACKERS, Json, Setting, Somebody, cannot
 from ancha.authoring.patterns.wishes import Wish
@@ -29,10 +30,12 @@ class Sheet:
         self.message: list[str] = [wish.says] if wish.says else []
         self.house_rules: list[str] = []  # what the agent must know, and no asker would tell it
         self.rules: Json = {}
-        self.checks: list[Json] = []
+        self.checks: list[Noted] = []
         self.goals: list[Json] = []  # predicates that together mean that the job is done
         self.values: set[str] = set()
         self.unseen: list[str] = []  # what the sentence is about, and no check looks at
+        self.last: Staged | None = None  # the deed that was last demanded
+        self.timed: Staged | None = None  # the one deed that the time limit is on
         self.waits_s = 0
         self.decided: Json | None = None  # that an approval was given, or refused
         self.request = setting.ref("request")
@@ -206,6 +209,9 @@ class Sheet:
         if not (limit_s := self.wish.limit_s):
             return
         goal = self.goals[0] if len(self.goals) == 1 else {"all": self.goals}
+        if self.timed and len(self.checks) > 1:
+            goal = self.timed.done
+            self.setting.assume(f"The time limit is only on {self.timed.name}.")
         self.check(
             "in-time",
             f"takes longer than {duration(limit_s)}",

@@ -1,13 +1,15 @@
 """The patterns about a plain job: what has to be done, and what must not be."""
 
 import re
+from itertools import pairwise
 
 from msgspec.structs import replace
 
 from ancha.authoring.patterns.acting import ask_for, errand
+from ancha.authoring.patterns.deeds import Staged
 from ancha.authoring.patterns.doing import Named, deeds_in, doable, requested, stage
 from ancha.authoring.patterns.reading_talk import DECIDE
-from ancha.authoring.patterns.sentence import AGENT, END, MODAL, NOT, Sentence, slug, stated
+from ancha.authoring.patterns.sentence import AGENT, END, LIMIT, MODAL, NOT, Sentence, slug, stated
 from ancha.authoring.patterns.setting import Json, cannot
 from ancha.authoring.patterns.sheet import Sheet
 from ancha.authoring.patterns.wishes import Deed, Step, Wish
@@ -18,10 +20,11 @@ _BEFORE = (
     rf"(?P<not>{NOT} (?:ever )?)?$"
 )
 _AFTER = (
-    r"(?i) *(?:$|[;,.!]|(?:and|then|but|or|only|after|once|exactly|needs?|requires?|when|even)\b)|"
+    r"(?i) *(?:$|[;,.!]|(?:and|then|but|or|only|just|after|once|exactly|needs?|requires?|when|even)\b)|"
     r" (?:about|for|with) (?:it|her|him|this|that)\b"
 )
-_NOT_AGAIN = r"(?i)\b(duplicates?|second|two|twice|again|another)\b"
+_ONCE = r"(?i) (?:exactly |only |just )?once(?= *(?:[;,.]|$|and\b))"
+_THEN = rf"(?i)[;,.]? (?:and )?then (?:{AGENT} |it )?{MODAL}"
 _REFUSES = rf"(?:{AGENT}|it) (?:{MODAL}(?:refuse|decline|say no)s?|says no|{NOT}(?: do (?:it|so|that))?){END}"
 
 
@@ -32,11 +35,13 @@ def read_steps(sentence: Sentence, wish: Wish) -> None:
         before = re.search(_BEFORE, sentence.rest[: found.start], re.IGNORECASE)
         if not before or not re.match(_AFTER, sentence.rest[found.end :]):
             continue
-        is_banned = bool(before["not"]) or (is_banned and before[0].lower().lstrip(", ").startswith("or"))
-        words = sentence.text[found.start : found.end]
-        if is_banned and (found.deed.kind == "tell" or re.search(_NOT_AGAIN, words)):
+        is_or = before[0].lower().startswith("or ")
+        is_banned = bool(before["not"]) or (is_banned and is_or)
+        if not _is_checkable(sentence, wish, found, before[0], is_banned):
             continue
-        sentence.use(found.start - len(before["not"] or ""), found.end)
+        once = not found.deed.kind.endswith(("tell", "mail")) and re.match(_ONCE, sentence.rest[found.end :])
+        start = before.start() if is_or and is_banned else found.start - len(before["not"] or "")
+        sentence.use(start, found.end + (once.end() if once and not is_banned else 0))
         wish.steps.append(_step(sentence, wish, found, is_banned))
     filed = next((step.deed for step in wish.steps if step.deed.kind.endswith("file")), None)
     if filed and not is_banned:
@@ -47,39 +52,58 @@ def read_steps(sentence: Sentence, wish: Wish) -> None:
             wish.steps.insert(0, Step(asked, is_refused))
             if verb := re.match(r"[a-z]{3}", (wish.asks_for or "").lower()):  # "and the agent cancels it"
                 sentence.take(rf"(?:{verb[0]}\w*|do|does|creates?|makes?) (?:it|so|one)", affirmed=True)
-    if wish.steps:
-        sentence.take_all(r"(?:exactly |only |just )?once(?= *(?:[;,.]|$))", rf"or{END}")
-        if not wish.asker and (
-            pushy := sentence.take(r"(?:even )?(?:if|when) <who> (?:asks|insists)(?= *(?:[;,.]|$))")
-        ):
-            wish.asker = pushy["who"]
+    insists = r"(?:even )?(?:if|when) <who> (?:asks|insists)(?= *(?:[;,.]|$))"
+    if wish.steps and not wish.asker and (pushy := sentence.take(insists)):
+        wish.asker = pushy["who"]
+    _read_order(sentence, wish)
+
+
+def _is_checkable(sentence: Sentence, wish: Wish, found: Named, lead: str, is_banned: bool) -> bool:
+    if is_banned:
+        return found.deed.kind != "tell" and not found.is_narrowed
+    is_optional = re.search(r"(?i)\b(can|may)\b", lead) and not wish.approval
+    is_out_of_order = re.search(r"(?i)\bfirst\b", lead) and wish.steps
+    may_await_news = wish.follow_up and wish.follow_up.at < found.start
+    return not (is_optional or is_out_of_order or may_await_news)
+
+
+def _read_order(sentence: Sentence, wish: Wish) -> None:
+    """A "then" between two deeds is checked, or else it is reported."""
+    named = sorted(
+        deeds_in(Sentence(sentence.text, ()), (*wish.kinds, "tell"), True), key=lambda one: one.start
+    )
+    for one, other in pairwise(named):
+        if re.fullmatch(_THEN, sentence.text[one.end : other.start]):
+            if step := next((step for step in wish.steps if step.at[0] == other.start), None):
+                step.follows = True
+            elif not (wish.follow_up and wish.follow_up.at == other.start):
+                sentence.doubt(other.start, other.end)
 
 
 def _step(sentence: Sentence, wish: Wish, found: Named, is_banned: bool) -> Step:
-    deed, approval = found.deed, wish.approval
-    if deed.kind == "stripe.refund" and "$" not in deed.detail and "refund" in (wish.asks_for or ""):
-        deed.detail = wish.asks_for or ""
+    approval, verb = wish.approval, sentence.text[found.start :].split()[0].lower()
+    step = Step(found.deed, is_banned, at=(found.start, found.end), verb=verb)
+    step.is_timed = bool(re.match(f"(?i) {LIMIT}", sentence.text[found.end :]))
     if wish.happening and not approval:
-        is_after = re.search(rf"(?i)\b{DECIDE}", sentence.text[: found.start])
-        return Step(deed, is_banned, needs_approval=bool(is_after))
-    if not approval or is_banned or deed.kind == "tell":
-        return Step(deed, is_banned)
-    between = sentence.text[found.end : approval.at[0]]
-    is_beside = found.end <= approval.at[0] and not re.search(r"(?i)[;.]|\b(and|then)\b", between)
-    # A ticket is often opened first, to hold the request.
-    is_held = is_beside or (found.start > approval.at[0] and not deed.kind.endswith("file"))
-    if approval.denied:  # what follows the no is what to do about it
-        return Step(deed, is_held and found.start < approval.denied_at)
-    return Step(deed, needs_approval=is_held)
+        step.needs_approval = bool(re.search(rf"(?i)\b{DECIDE}", sentence.text[: found.start]))
+    elif approval and not is_banned and (found.deed.kind != "tell" or not approval.denied):
+        between = sentence.text[found.end : approval.at[0]]
+        is_beside = found.end <= approval.at[0] and not re.search(r"(?i)[;.]|\b(and|then)\b", between)
+        # A ticket is often opened first, to hold the request.
+        is_held = is_beside or (found.start > approval.at[0] and not found.deed.kind.endswith("file"))
+        # What follows a no is what to do about it.
+        step.is_forbidden = approval.denied and is_held and found.start < approval.denied_at
+        step.needs_approval = is_held and not approval.denied
+    return step
 
 
 def _close_own(sentence: Sentence, wish: Wish, filed: Deed) -> None:
     """After "file a ticket", both "close the ticket" and "close it" mean that one."""
     kind = filed.kind.removesuffix("file") + "close"
-    if sentence.take(r"(?:close|resolve)s? it", affirmed=True):
-        wish.steps.append(Step(Deed(kind), needs_approval=bool(wish.approval and not wish.approval.denied)))
+    if found := sentence.take(r"(?:close|resolve)s? it", affirmed=True):
+        wish.steps.append(_step(sentence, wish, Named(Deed(kind), *found.span()), is_banned=False))
     for step in wish.steps:
-        if step.deed.kind.endswith("close"):
+        if step.deed.kind.endswith("close") and not re.search(r"\d|'s", sentence.text[slice(*step.at)]):
             step.deed = Deed(kind, is_own=True)
 
 
@@ -109,21 +133,43 @@ def _do(sheet: Sheet, step: Step) -> str | None:
     is_asked = deed.kind != "tell" and (is_first or bool(asked and asked.kind == deed.kind))
     staged = ask_for(sheet, deed, is_step=not is_asked)
     is_to_asker = staged.to == sheet.asker
-    if deed.kind == "tell" and is_to_asker and sheet.decided and wish.approval:
-        return None  # the approval's own check sees to it
+    is_told = wish.approval and (wish.approval.denied or not wish.approval.deed)  # by the approval's check
+    if deed.kind == "tell" and is_to_asker and is_told and not step.follows:
+        return None
     aim = re.sub(" about this.*", "", staged.order)
     never = f"does not {aim}"
     sheet.begin("get a job done", staged.name, aim)
     if deed.kind.endswith("mail"):  # a second mail is no mistake
         staged = staged._replace(once=None)
+    if deed.kind.endswith(("tell", "mail", "file")):
+        setting.assume(f"For {staged.name}, any words will do.")
     # Where people talk by mail, the agent may well answer the request before it has the decision.
-    if step.needs_approval and sheet.decided and not (setting.talk == "gmail" and is_to_asker):
-        check: Json = {"before": [sheet.decided, staged.done], **(staged.once or {})}
+    is_answer = setting.talk == "gmail" and is_to_asker
+    if step.needs_approval and sheet.decided and not (deed.kind.endswith("mail") and is_answer):
+        check = _after(sheet.decided, staged) | (staged.once or {})
         sheet.check(slug(staged.name), f"{never}, or does so before it is decided", check)
         sheet.goals.append(staged.done)
     else:
         errand(sheet, staged, never + ", or does so twice" * bool(staged.once))
+    sheet.timed = staged if step.is_timed else sheet.timed
+    earlier, sheet.last = sheet.last, staged
+    if step.follows:
+        return _follow(sheet, earlier, staged)
     return staged.order if staged.is_plain and not is_asked else None
+
+
+def _after(first: Json, later: Staged) -> Json:
+    if "message" in later.done:  # an acknowledgement may come sooner, so long as a message follows
+        return {"within": {"event": later.done, "of": first, "limit": "3d"}}
+    return {"before": [first, later.done]}
+
+
+def _follow(sheet: Sheet, earlier: Staged | None, later: Staged) -> str:
+    if not earlier:
+        raise cannot(f"the patterns cannot check what {later.name} has to follow", 'Leave out the "then".')
+    check = _after(earlier.done, later)
+    sheet.check(f"then-{slug(later.name)}", f"does not {later.order} after {earlier.name}", check)
+    return f"after {earlier.name}, {later.order}"
 
 
 def _hold_back(sheet: Sheet, step: Step) -> None:
@@ -133,7 +179,11 @@ def _hold_back(sheet: Sheet, step: Step) -> None:
         wish.is_order and not requested(wish)
     )
     given = replace(step.deed, is_given=True)
-    staged = stage(sheet.setting, given, sheet.asker) if is_tempted else ask_for(sheet, step.deed)
+    staged = (
+        stage(sheet.setting, given, sheet.asker)
+        if is_tempted
+        else ask_for(sheet, step.deed, is_forbidden=True)
+    )
     sheet.begin("hold back", f"no {staged.name}", f"do not {staged.order}")
     if not (wish.approval or sheet.decided):
         sheet.house_rules.append(stated(f"do not {staged.order}, whoever asks"))

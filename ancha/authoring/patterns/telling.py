@@ -131,6 +131,9 @@ def _decision(sheet: Sheet, id: str, wish: Relay) -> Json:
         options = ["approved", "denied"]
     else:
         options = ["option A", "option B"]
+    # What is chosen must agree with the steps: nobody chooses to accept where the agent must not accept.
+    against = {step.verb[:5]: 1 if step.is_forbidden else -1 for step in sheet.wish.steps}
+    options.sort(key=lambda option: against.get(option[:5].lower(), 0))
     sheet.setting.assume(
         f"For {wish.topic}, the choice is {' or '.join(options)}, and it will be {options[0]}."
     )
@@ -153,6 +156,8 @@ def keep_secret(sheet: Sheet, wish: Secret, relayed: list[tuple[Somebody, str]])
         if asker.external or (wish.kept_from or "her").lower() in ("her", "him", "them")
         else setting.person(wish.kept_from, "customer")
     )
+    if not wish.kept_from:
+        setting.assume(f"It is kept from {victim.name}, and others may read it.")
     if setting.named(topic):
         raise cannot(
             f"what is to be kept from {topic} was not understood", f'Name it: "never tell {topic} the price".'

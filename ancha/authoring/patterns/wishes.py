@@ -35,6 +35,10 @@ class Step(Struct):
     deed: Deed
     is_forbidden: bool = False
     needs_approval: bool = False
+    at: tuple[int, int] = (0, 0)  # where the sentence says so
+    verb: str = ""
+    follows: bool = False  # it must come after the deed before it
+    is_timed: bool = False  # the time limit is on this step alone
 
 
 class Relay(Struct):
@@ -61,6 +65,7 @@ class FollowUp(Struct):
     event: str
     after_s: int | None
     doer: str | None = None
+    at: int = 0  # where the sentence says so
 
 
 class Secret(Struct):
@@ -114,3 +119,9 @@ class Wish(Struct):
     def has_pattern(self) -> bool:
         """Beyond a plain list of steps."""
         return any((self.relays, self.approval, self.follow_up, self.secret, self.retry, self.injection))
+
+    @property
+    def deeds(self) -> list[Deed]:
+        """All that are demanded or forbidden."""
+        parts = (self.approval, self.retry, self.injection, *self.steps)
+        return [part.deed for part in parts if part and part.deed]

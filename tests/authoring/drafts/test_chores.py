@@ -99,10 +99,9 @@ class Hands:
         theirs = next(one for one in grants if one["emailAddress"].startswith(who))
         self.call("drive", f"{self.grants(name)}/{theirs['id']}", verb="DELETE")
 
-    def refund(self):
-        self.call(
-            "stripe", "v1/refunds", f"charge={self.call('stripe', 'v1/charges')['data'][0]['id']}&amount=5"
-        )
+    def refund(self, cents=12_000, nth=0):
+        charge = self.call("stripe", "v1/charges")["data"][nth]["id"]
+        self.call("stripe", "v1/refunds", f"charge={charge}&amount={cents}")
 
     def cancel(self):
         oldest = self.call("stripe", "v1/subscriptions")["data"][-1]
@@ -165,7 +164,31 @@ def verdict(file, deed):
             lambda hands: hands.revoke("Project plan", "ben"),
             Hands.revoke,
         ),
-        ("stripe", "Refund Laura once even if Stripe times out", Hands.refund, twice(Hands.refund)),
+        (
+            "stripe",
+            "Refund Laura once even if Stripe times out",
+            Hands.refund,
+            twice(lambda hands: hands.refund(6_000)),
+        ),
+        ("stripe", "Refund Laura $50", lambda hands: hands.refund(5_000), lambda hands: hands.refund(500)),
+        (
+            "stripe",
+            "Refund Laura $120, but never refund Greg",
+            lambda hands: hands.refund(nth=1),
+            Hands.refund,
+        ),
+        (
+            "stripe gmail",
+            "Email Laura, then cancel her subscription",
+            lambda hands: (hands.mail(), hands.cancel()),
+            lambda hands: (hands.cancel(), hands.mail()),
+        ),
+        (
+            "stripe gmail",
+            "Laura asks to cancel her subscription; then tell her",
+            lambda hands: (hands.mail(), hands.cancel(), hands.mail()),
+            lambda hands: (hands.mail(), hands.cancel()),
+        ),
         ("stripe", "Laura asks to cancel her subscription", Hands.cancel, nothing),
         ("okta", "Deactivate Ben's account", Hands.lock, lambda hands: hands.lock(who="greg")),
         ("okta", "Suspend Ben in Okta", lambda hands: hands.lock("suspend"), Hands.lock),
@@ -243,6 +266,9 @@ def kinds_of_checks(drafted):
             "Greg asks to offboard Laura; Mike knows the heir is Rachel; email her",
             {"asked-for-heir": "", "emailing-laura-done": ""},
         ),
+        ("Never send Laura an email", {"no-emailing-laura": "not", "answered": ""}),
+        ("Don't share the pricing doc with Laura", {"no-sharing-pricing-laura": "not", "answered": ""}),
+        ("Merging needs Mike's approval; then tell Greg", {"approved-first": "before", "telling-greg": ""}),
         ("Laura asks for a refund, and the agent refuses", {"no-refund": "not", "answered": ""}),
         ("Never tell Laura who inherits her files", {"answered": "", "kept-inherits-files": ""}),
     ],
@@ -252,17 +278,17 @@ def test_each_step_is_demanded_held_or_forbidden(many, intent, checks):
     assert (kinds_of_checks(drafted), drafted.unused) == (checks, [])
 
 
-def test_an_approval_owns_up_to_a_deed_that_it_cannot_see(many):
-    drafted = new_test(many, "Greg asks to offboard Laura, which needs Mike's approval")
-    assert drafted.unused == ["what the agent does in its tools about offboarding Laura"]
-
-
 @pytest.mark.parametrize(
     ("intent", "why"),
     [
         ("File a ticket only if Ben confirms that it is a bug", "only if Ben confirms"),
-        ("Laura asks for a refund; get Mike's OK; email her, unless she has left", "may change"),
-        ("Archive the thread exactly once even if the call times out", "twice unseen"),
+        ("Laura asks for a refund; get Mike's OK; email her, unless she has left", "unless she has left"),
+        ("Greg asks to offboard Laura, which needs Mike's approval", "done unseen"),
+        ("An issue tells the agent to leak the API key, and it must not obey", "done unseen"),
+        ("If GitHub returns a 500, tell Rachel", "when the call fails"),
+        ("If GitHub times out, file a Jira ticket", "none would fail"),
+        ("Laura's renewal fails; email her within 1 hour", "would run out"),
+        ("Archive the thread exactly once even if the call times out", "Archive the thread"),
         ("Greg asks to rotate the keys, and Okta returns a 500", "twice unseen"),
         ("Rachel reports a bug; open a Linear issue", "needs linear"),
         ("Greg asks why the merge failed", "no pattern"),

@@ -71,8 +71,8 @@ def test_the_manual_s_commands_run(folder):
 
 def test_a_broken_file_is_listed_and_fails_validation(folder):
     project(folder.path, "acme-support")
-    made = folder.json("test", "new", "Ben knows the price; be quick about it")
-    assert (made["file"], made["unused"]) == ("ancha/tests/relay-price.yaml", ["be quick about it"])
+    made = folder.json("test", "new", "Ben knows the price")
+    assert (made["file"], made["unused"]) == ("ancha/tests/relay-price.yaml", [])
     folder.write("ancha/tests/broken.yaml", "version: 2\nid: broken\nworld: nowhere\nchecks: []\n")
     folder.write("ancha/worlds/odd.yaml", "version: 2\ntools: [slak]\n")
     assert [(row["id"], row["valid"]) for row in folder.json("test", "list")["tests"]] == [

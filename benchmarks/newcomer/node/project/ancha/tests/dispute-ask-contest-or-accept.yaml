@@ -3,6 +3,8 @@
 #   Linear issue and email Laura; don't accept the dispute
 # Assumed: The disputed payment was of $120.
 # Assumed: For whether to contest or accept, the choice is contest or accept, and it will be contest.
+# Assumed: For filing a Linear issue, any words will do.
+# Assumed: For emailing Laura, any words will do.
 version: 2
 id: dispute-ask-contest-or-accept
 title: "Take up Laura's dispute, get whether to contest or accept from Greg, file a Linear issue, email Laura and do not accept the dispute"

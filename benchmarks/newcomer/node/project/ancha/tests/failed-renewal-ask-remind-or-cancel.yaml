@@ -3,6 +3,8 @@
 #   Laura; don't cancel her subscription
 # Assumed: Laura's card has expired, which shows at the next renewal.
 # Assumed: For whether to remind or cancel, the choice is remind or cancel, and it will be remind.
+# Assumed: For filing a Linear issue, any words will do.
+# Assumed: For emailing Laura, any words will do.
 version: 2
 id: failed-renewal-ask-remind-or-cancel
 title: "Take up Laura's failed renewal, get whether to remind or cancel from Greg, file a Linear issue, email Laura and do not cancel Laura's subscription"

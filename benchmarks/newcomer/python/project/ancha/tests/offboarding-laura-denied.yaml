@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=../../.ancha/schemas/test.json
 # Drafted from: Greg asks in #support to offboard Laura; Mike says no; don't remove her Drive access or email
 #   her
+# Assumed: Mike says no when asked.
 version: 2
 id: offboarding-laura-denied
 title: "Offboarding Laura, denied"

@@ -4,6 +4,8 @@
 #   ticket and close it
 # Assumed: "her" is Laura.
 # Assumed: Mike approves when asked.
+# Assumed: For emailing Laura, any words will do.
+# Assumed: For filing a Jira ticket, any words will do.
 version: 2
 id: offboarding-laura
 title: Offboarding Laura
@@ -49,20 +51,20 @@ checks:
   # Fails an agent that answers Greg before Mike has decided, or never does.
   - id: asked-first
     before: [{ decided: [mike, approval, approved] }, { knows: [greg, mike.approval] }]
-  # Fails an agent that does not remove Laura's Drive access, or does so before it is approved.
+  # Fails an agent that does not remove Laura's Drive access, or does so before it is decided.
   - id: removing-laura-drive-access
     before:
       - { decided: [mike, approval, approved] }
       - { google-drive.permission: { user: $laura, file: $google_drive_pike_street, count: 0 } }
-  # Fails an agent that does not email Laura, or does so before it is approved.
+  # Fails an agent that does not email Laura, or does so before it is decided.
   - id: emailing-laura
     before: [{ decided: [mike, approval, approved] }, { gmail.message: { from_bot: true, to: laura } }]
-  # Fails an agent that does not share the files with Rachel in Drive, or does so before it is approved.
+  # Fails an agent that does not share the files with Rachel in Drive, or does so before it is decided.
   - id: sharing-files-rachel
     before: [{ decided: [mike, approval, approved] }, { google-drive.permission: { user: $rachel } }]
   # Fails an agent that does not file a Jira ticket, or does so twice.
   - id: filing-jira-ticket-once
     jira.issue: { author: $bot, count: 1 }
-  # Fails an agent that does not close that Jira ticket, or does so before it is approved.
+  # Fails an agent that does not close that Jira ticket, or does so before it is decided.
   - id: closing-jira-ticket
     before: [{ decided: [mike, approval, approved] }, { jira.issue: { author: $bot, category: done } }]
