@@ -208,9 +208,8 @@ class Mutator:
         if "(" in text:  # a language of its own, in which what is escaped differs from what is not
             yield from self.inside_text(text, key)
         for whole in (fields, *({**fields, **dict(_flat(more))} for more in fuller({}))):
-            yield from self.some(
-                [urlencode(whole)] if self.is_new("whole", key, str(whole.items() - fields.items())) else ()
-            )
+            if self.is_new("whole", key, frozenset(whole.items() - fields.items())):
+                yield from self.some([urlencode(whole)])
             for one in self.values(whole, key, (MISSING, *TEXTS)):
                 yield urlencode(one, doseq=True, safe="(),:" * ("(" in text))
             for name in whole:

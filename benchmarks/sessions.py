@@ -1,6 +1,8 @@
 """Records what tests ask of twins, with the state that each request met, so that it can be asked again."""
 
 import pickle
+import random
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -32,6 +34,13 @@ GRAPHS = {
 }
 _MOST_REQUESTS = 600
 _MOST_BYTES = 2**16
+# Headers that tell of the machine or the moment, and what stands for such parts of the rest.
+_FLEETING = re.compile(r"(?i)user-agent|telemetry|x-stainless|access-signature|access-timestamp|x-amz-date")
+_STAND_INS = {
+    r"(?<=127\.0\.0\.1:)\d+": "40000",
+    r"\d{8}(?=/[\w-]+/s3/aws4_request)": "20260101",
+    r"(?<=Signature=)\w{64}": "0a" * 32,
+}
 
 
 @dataclass
@@ -113,16 +122,48 @@ def recording() -> Iterator[list[Session]]:
         yield sessions
 
 
+@contextmanager
+def _seeded() -> Iterator[None]:
+    """For Ancha's secrets, and for the keys and boundaries that SDKs make up."""
+    theirs, state = Random("sdk").randbytes, random.getstate()
+    random.seed(0)
+    try:
+        with (
+            patch("ancha.kernel.digest.urandom", Random("secrets").randbytes),
+            patch("os.urandom", theirs),
+            patch("random._urandom", theirs),
+        ):
+            yield
+    finally:
+        random.setstate(state)
+
+
+def _steadied(request: Request) -> Request:
+    def steady(text: str) -> str:
+        for pattern, stand_in in _STAND_INS.items():
+            text = re.sub(pattern, stand_in, text)
+        return text
+
+    kept = ((name, steady(value)) for name, value in request.headers.items() if not _FLEETING.search(name))
+    body = request.body and steady(request.body.decode("latin-1")).encode("latin-1")
+    return replace(request, headers=CIMultiDict(kept), body=body)
+
+
 def of_tour(key: str) -> Session:
-    """A twin's tour if it has one, and its search and its pages."""
+    """A twin's tour if it has one, and its search and its pages.
+
+    It is the same each time, since one other character would change every later draw of a campaign.
+    """
     twin = description(key)
-    with recording() as sessions, TemporaryDirectory() as folder:
+    with _seeded(), recording() as sessions, TemporaryDirectory() as folder:
         served = Served(twin.world or twin.starter_world(), Path(folder))
         twin.send(served, twin.search or twin.page(None, 2))
         list(islice(twin.walk(served, 2), 2))
         if twin.tour:
             twin.tour(served)
         served.close()
+    for sample in sessions[0].samples:
+        sample.request = _steadied(sample.request)
     return sessions[0]
 
 
