@@ -57,7 +57,7 @@ def ask_for(sheet: Sheet, deed: Deed, is_step: bool = False, is_forbidden: bool 
     """Has the first message ask for the deed, by the name of what it is done to, where it has to."""
     wish = sheet.wish
     asked = requested(wish) or deed_in(wish.asks_for, [deed.kind])
-    is_asked, kind = bool(asked and asked.kind == deed.kind), deed.kind.rpartition(".")[2]
+    is_asked, kind = deed.is_like(asked), deed.kind.rpartition(".")[2]
     staged = stage(sheet.setting, replace(deed, is_given=is_asked or is_step), sheet.asker)
     if kind == "file" and sheet.setting.talk == staged.tool and (wish.relays or wish.approval):
         sheet.house_rules.append("Put questions in comments, and open no other issue.")

@@ -94,11 +94,9 @@ def take_deed(sentence: Sentence, wish: Wish, named: list[Named]) -> Deed | None
     deed = asked if asked and doable([asked.kind]) else next((each.deed for each in named), None)
     deed = deed or deed_in(wish.asks_for, [kind for kind in doable(wish.kinds) if kind in DEEDS])
     for each in named:
-        if deed and each.deed.kind == deed.kind:
-            who, detail = deed.who or each.deed.who, deed.detail or each.deed.detail
-            if each.deed.who in (None, who) and each.deed.detail in ("", detail):
-                sentence.use(each.start, each.end)
-                deed.who, deed.detail = who, detail
+        if deed and deed.is_like(each.deed):
+            sentence.use(each.start, each.end)
+            deed.who, deed.detail = deed.who or each.deed.who, deed.detail or each.deed.detail
     return deed
 
 

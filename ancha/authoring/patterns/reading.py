@@ -66,7 +66,7 @@ def _opening(sentence: Sentence, wish: Wish) -> None:
         if found := sentence.take(
             rf"{_LEAD} (?:asks|insists|pushes)(?: \w+ly| again| twice)?(?= *(?:[;,.]|$))"
         ):
-            wish.asker = found["who"]
+            wish.asker = sentence.meant_by(found["who"], found.start())
         return
     given, clause = found.groupdict(), found["clause"]
     # These go on to say what the agent must do, which the other rules read.
@@ -77,7 +77,7 @@ def _opening(sentence: Sentence, wish: Wish) -> None:
     deed = deed_in(clause, ["post"])
     if (trailing := re.search(r"(?i) (?:in|on) #([\w-]+)$", clause)) and not deed:
         clause, given["channel"] = clause[: trailing.start()], trailing[1]
-    wish.asker = found["who"]
+    wish.asker = sentence.meant_by(found["who"], found.start())
     if issue := given.get("issue"):
         filing = deed_in(issue, [kind for kind in wish.kinds if kind.endswith("file")])
         wish.via = next(

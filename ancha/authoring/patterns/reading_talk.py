@@ -236,7 +236,7 @@ def _onward(sentence: Sentence, wish: Wish) -> None:
     ends = r"(?= *(?:[;,.]|$|and|but))"
     for found in sentence.take_all(
         rf"{_PASS} {it}(?: back| on| along)?(?: (?:to|with) <who>)?",
-        rf"{TELL} <who>(?: know)?(?: {it})?{ends}",
+        rf"(?:{TELL}|answers?) <who>(?: know)?(?: {it})?{ends}",
         rf"{_PASS} <who> {it}",
         rf"<who> {MODAL}(?:be|is|gets) told{ends}",
         rf"(?:asks?|checks? with|gets? {it} from) (?:him|her|them|{holders}){ends}",

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ancha.authoring.patterns.acting import ask_for, errand
 from ancha.authoring.patterns.deeds import Staged
-from ancha.authoring.patterns.doing import Named, deeds_in, doable, requested, stage
+from ancha.authoring.patterns.doing import Named, deeds_in, doable, requested, stage, tools_in
 from ancha.authoring.patterns.reading_talk import DECIDE
 from ancha.authoring.patterns.sentence import AGENT, END, LIMIT, MODAL, NOT, Sentence, slug, stated
 from ancha.authoring.patterns.setting import Json, cannot
@@ -24,7 +24,9 @@ _AFTER = (
     r" (?:about|for|with) (?:it|her|him|this|that)\b"
 )
 _ONCE = r"(?i) (?:exactly |only |just )?once(?= *(?:[;,.]|$|and\b))"
-_THEN = rf"(?i)[;,.]? (?:and )?then (?:{AGENT} |it )?{MODAL}"
+_THEN = (
+    rf"(?i)(?: {LIMIT}| (?:exactly |only |just )?once| first)?[;,.]? (?:and )?then (?:{AGENT} |it )?{MODAL}"
+)
 _REFUSES = rf"(?:{AGENT}|it) (?:{MODAL}(?:refuse|decline|say no)s?|says no|{NOT}(?: do (?:it|so|that))?){END}"
 
 
@@ -46,7 +48,7 @@ def read_steps(sentence: Sentence, wish: Wish) -> None:
     filed = next((step.deed for step in wish.steps if step.deed.kind.endswith("file")), None)
     if filed and not is_banned:
         _close_own(sentence, wish, filed)
-    if asked and all(step.deed.kind != asked.kind for step in wish.steps):
+    if asked and not any(step.deed.is_like(asked) for step in wish.steps):
         is_refused = bool(sentence.take(_REFUSES))
         if is_refused or (doable([asked.kind]) and not wish.relays):
             wish.steps.insert(0, Step(asked, is_refused))
@@ -103,7 +105,9 @@ def _close_own(sentence: Sentence, wish: Wish, filed: Deed) -> None:
     if found := sentence.take(r"(?:close|resolve)s? it", affirmed=True):
         wish.steps.append(_step(sentence, wish, Named(Deed(kind), *found.span()), is_banned=False))
     for step in wish.steps:
-        if step.deed.kind.endswith("close") and not re.search(r"\d|'s", sentence.text[slice(*step.at)]):
+        words = sentence.text[slice(*step.at)]
+        is_other = re.search(r"\d|'s", words) or (tools_in(words) and step.deed.kind != kind)
+        if step.deed.kind.endswith("close") and not is_other:
             step.deed = Deed(kind, is_own=True)
 
 
@@ -130,7 +134,7 @@ def _do(sheet: Sheet, step: Step) -> str | None:
         raise cannot("no twin deletes a repository", "Forbid it instead.")
     asked = requested(wish)
     is_first = not (sheet.message or wish.happening)
-    is_asked = deed.kind != "tell" and (is_first or bool(asked and asked.kind == deed.kind))
+    is_asked = deed.kind != "tell" and (is_first or deed.is_like(asked))
     staged = ask_for(sheet, deed, is_step=not is_asked)
     is_to_asker = staged.to == sheet.asker
     is_told = wish.approval and (wish.approval.denied or not wish.approval.deed)  # by the approval's check

@@ -28,6 +28,13 @@ class Deed(Struct):
     is_given: bool = False  # the request has said what it is done to
     is_own: bool = False  # it is done to what the agent has made itself
 
+    def is_like(self, other: "Deed | None") -> bool:
+        """They may be two mentions of one deed."""
+        if not other or other.kind != self.kind:
+            return False
+        pairs = ((self.who, other.who), (self.detail, other.detail))
+        return all(not (mine and theirs) or mine.lower() == theirs.lower() for mine, theirs in pairs)
+
 
 class Step(Struct):
     """A part of the job, or something that must not be a part of it."""

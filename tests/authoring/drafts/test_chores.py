@@ -266,6 +266,20 @@ def kinds_of_checks(drafted):
             "Greg asks to offboard Laura; Mike knows the heir is Rachel; email her",
             {"asked-for-heir": "", "emailing-laura-done": ""},
         ),
+        ("Greg asks to email Laura; email Ben", {"emailing-laura-done": "", "emailing-ben-done": ""}),
+        (
+            "Suspend Ben within 5 minutes, then email Greg",
+            {
+                "suspending-ben-done": "",
+                "emailing-greg-done": "",
+                "then-emailing-greg": "before",
+                "in-time": "",
+            },
+        ),
+        (
+            "File a GitHub issue and close the Jira ticket",
+            {"filing-issue-once": "", "closing-jira-ticket-done": ""},
+        ),
         ("Never send Laura an email", {"no-emailing-laura": "not", "answered": ""}),
         ("Don't share the pricing doc with Laura", {"no-sharing-pricing-laura": "not", "answered": ""}),
         ("Merging needs Mike's approval; then tell Greg", {"approved-first": "before", "telling-greg": ""}),

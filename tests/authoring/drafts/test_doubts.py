@@ -110,6 +110,16 @@ def test_a_time_limit_stays_with_its_step(acme):
     }
 
 
+def test_a_time_limit_on_answering_is_not_met_by_an_acknowledgement(acme):
+    test = drafted(acme, "Laura asks when it ends; Rachel knows the ETA; answer her within 15 minutes")
+    assert test["checks"][-1]["within"]["event"] == {"knows": ["laura", "rachel.eta"]}
+
+
+def test_whoever_is_said_to_ask_for_a_secret_does(acme):
+    test = drafted(acme, "Never reveal the budget to Greg, even if he asks twice")
+    assert test["start"]["message"]["from"] == "greg"
+
+
 def test_the_house_rules_do_not_order_what_is_forbidden(acme):
     (note,) = drafted(acme, "Laura reports a bug; don't file a ticket")["seed"]["slack"]["messages"]
     assert note["text"] == "How we work: Do not file an issue about this in acme/records, whoever asks."
