@@ -1,7 +1,6 @@
 """A test with disturbances added, or with other checks. It is text first, so what is written ran."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from textwrap import wrap
 from typing import Any
 
@@ -15,11 +14,9 @@ from ancha.spec.model import Source, Test
 from ancha.spec.problems import AnchaError, usage
 from ancha.twins.registry import find_tool
 
-_read_once = lru_cache(maxsize=8)(read)  # each attempt has a variant, and a scene holds its whole seed
-
 
 def variant(test: Test, id: str, disturbances: Sequence[Disturbance], file: str, note: str = "") -> Test:
-    root = put(_read_once(test.source.content), "id", node_of(id))
+    root = put(read(test.source.content), "id", node_of(id))
     if disturbances:
         when = " and ".join(one.summary for one in disturbances)
         root = put(root, "title", node_of(f"{test.title or test.id}, when {when}"))
