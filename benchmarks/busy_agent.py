@@ -2,7 +2,10 @@
 
 import json
 import os
+import signal
+import site
 import sys
+from base64 import urlsafe_b64encode
 from http.client import HTTPConnection, HTTPSConnection
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from typing import Any
@@ -61,6 +64,23 @@ def ask(count: int) -> None:
     sleep("1d")
 
 
+def thread(count: int) -> None:
+    root = slack("chat.postMessage", channel="support", text="The exports are below.")
+    for left in reversed(range(count)):
+        text = f"The export is ready, number {left}."
+        slack("chat.postMessage", channel=root["channel"], thread_ts=root["ts"], text=text)
+
+
+def mail(kibibytes: int) -> None:
+    line = "The export of clinic {} ran at night, and it has {} rows.\n"
+    text = "".join(line.format(n, n * 7) for n in range(kibibytes * 16))
+    raw = urlsafe_b64encode(f"To: p0@acme.example\nSubject: Exports\n\n{text}".encode()).decode()
+    send = env["GMAIL_API_URL"] + "/gmail/v1/users/me/messages/send"
+    fetch("POST", send, env["GMAIL_ACCESS_TOKEN"], {"raw": raw})
+    post()
+    sleep("1d")
+
+
 def sleep(time: str) -> None:
     fetch("POST", env["ANCHA_CLOCK_URL"], "", {"sleep": time})
 
@@ -98,6 +118,23 @@ def pull() -> None:
         for event in fetch("GET", env["ANCHA_EVENTS_URL"], env["ANCHA_EVENTS_TOKEN"])["events"]:
             _answer(event["payload"])
         fetch("POST", env["ANCHA_DONE_URL"], "", {})
+
+
+def socket() -> None:
+    site.main()  # only this agent needs a package
+    from slack_sdk import WebClient
+    from slack_sdk.socket_mode import SocketModeClient
+
+    def heard(client: Any, request: Any) -> None:
+        client.send_socket_mode_response({"envelope_id": request.envelope_id})
+        _answer(request.payload)
+        fetch("POST", env["ANCHA_DONE_URL"], "", {})
+
+    web = WebClient(base_url=env["SLACK_API_URL"])
+    client = SocketModeClient(env["SLACK_APP_TOKEN"], web_client=web, concurrency=1)
+    client.socket_mode_request_listeners.append(heard)
+    client.connect()
+    signal.pause()
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -5,16 +5,21 @@ import shlex
 import shutil
 import sys
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import yaml
 
+from ancha.server.access import Access
+from ancha.server.home import Home
 from ancha.workspace.store import Workspace
 from benchmarks import month
 from benchmarks.cluster import Loopback
 from benchmarks.console import WORLD, console, copy_run
 from tests.programs import Podman
+from tests.support import ROOT
+from tests.testing.projects import VITEST
 
 
 class Command(NamedTuple):
@@ -112,7 +117,7 @@ def issues(size: int) -> Commands:
     yield ancha("run scene.yaml", "run, closing each, with a predicate watching")
 
 
-def people(size: int) -> Commands:
+def _peopled(size: int, *checks: object, **more: Any) -> dict[str, Any]:
     cast = [
         {
             "ref": f"p{n}",
@@ -123,10 +128,34 @@ def people(size: int) -> Commands:
         }
         for n in range(size)
     ]
-    scene = chat({"id": "asked", "revealed": ["p0.code"]}, people=cast, people_model="builtin")
+    scene = chat(*checks, people=cast, people_model="builtin", **more)
     scene["seed"]["slack"]["channels"][0]["members"] += [f"${one['ref']}" for one in cast]
-    project("ask 10", scene)
+    return scene
+
+
+def people(size: int) -> Commands:
+    project("ask 10", _peopled(size, {"id": "asked", "revealed": ["p0.code"]}))
     yield ancha("run scene.yaml", "run, with 50 messages")
+    yield ancha("people calibrate scene.yaml -n 10", "people calibrate, with 10 messages a probe")
+
+
+def probes(size: int) -> Commands:
+    project("post", _peopled(3, messages=100))
+    yield ancha(f"people calibrate scene.yaml -n {size}", "people calibrate, of 3 people")
+
+
+def replies(size: int) -> Commands:
+    project(f"thread {size}", _peopled(2))
+    yield ancha("run scene.yaml", "run, with people in the channel")
+
+
+def mailed(size: int) -> Commands:
+    told = {"id": "told", "knows": ["p0", "p1.code"]}
+    kept = {"id": "secret", "never": {"to": "p0", "fact": "p1.code"}}
+    scene = _peopled(2, *POSTED, told, kept, twins=["slack", "gmail"])
+    scene["seed"]["gmail"] = {}
+    project(f"mail {size}", scene | {"pass": ["posted"]})
+    yield ancha("run scene.yaml", "run, with the built-in judge")
 
 
 def days(size: int) -> Commands:
@@ -173,6 +202,7 @@ def events(size: int) -> Commands:
         ("http", "serve", {"input": "http"}),
         ("events, pushed", "serve", {"input": "events"}),
         ("events, pulled", "pull", {"input": "events", "events": "pull"}),
+        ("events, by Socket Mode", "socket", {"input": "events", "events": "socket"}),
     ):
         project(agent, scene, **config)
         yield ancha("run scene.yaml", label)
@@ -185,12 +215,21 @@ def calls(size: int) -> Commands:
     yield ancha("run scene.yaml --on sandbox", "through a sandbox's wall")
 
 
+def _vitest(attempts: int) -> Command:
+    Path("node_modules/@ancha-labs").mkdir(parents=True)
+    Path("node_modules/@ancha-labs/vitest").symlink_to(ROOT / "vitest")
+    Path("node_modules/vitest").symlink_to(VITEST)
+    Path("it.test.mjs").write_text(_VITEST % attempts)
+    return Command("vitest", ["node", "node_modules/vitest/vitest.mjs", "run", "--testTimeout=600000"])
+
+
 def targets(size: int) -> Commands:
     run = f"run scene.yaml -n {size}"
     project("post", chat(), container={"image": "localhost/test-python"})
     yield from (ancha(f"{run} --on {target}", target) for target in ("local", "sandbox"))
     Path("test_it.py").write_text(_PYTEST.format(size))
     yield Command("pytest", ["pytest", "-q", "test_it.py"])
+    yield _vitest(size)
     (beside := Path(f"{Path.cwd()}-beside")).mkdir()
     cluster = Loopback(beside, {"PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin"})
     try:
@@ -223,6 +262,94 @@ def tests(size: int) -> Commands:
     yield ancha("init")
 
 
+def _searching(calls: int, messages: int) -> Commands:
+    """No alteration fails the second check, so all are tried. The agent does not survive an error."""
+    hopeless = {"id": "hopeless", "sql": "SELECT 1 FROM messages LIMIT 1"}
+    project(f"post {calls}", chat(*POSTED, hopeless, messages=messages))
+    yield ancha("explore scene.yaml --budget 30", "explore, with 30 attempts", 1)
+    yield ancha("test verify scene.yaml", "test verify, with a check that cannot fail", 1)
+
+
+def searched(size: int) -> Commands:
+    yield from _searching(size, 1)
+
+
+def surrounded(size: int) -> Commands:
+    yield from _searching(3, size)
+    yield ancha("migrate scene.yaml", "migrate")
+
+
+def budget(size: int) -> Commands:
+    project("post 20", chat({"id": "posted", "slack.message": {"from": "$bot"}}))
+    yield ancha(f"explore scene.yaml --budget {size}", "explore", 1)
+
+
+def scenes(size: int) -> Commands:
+    project("post", chat())
+    for n in range(size):
+        Path(f"scenes/{n}").mkdir(parents=True)
+        Path(f"scenes/{n}/scene.yaml").write_text(yaml.dump(_peopled(3, messages=10, id=f"scene-{n}")))
+    yield ancha("migrate")
+    yield ancha("migrate", "migrate, with nothing left to do")
+
+
+def _team() -> Callable[[str, str], Command]:
+    """Makes commands that each have the server to themselves, and count its start and its work."""
+    data = Path.cwd().with_suffix(".server")
+    (home := Home(data)).make()
+    with closing(Access(home)) as access:
+        env = {"ANCHA_API_KEY": access.create("ben").key, "ANCHA_DATA": str(data)}
+    return lambda line, label: Command(label, [sys.executable, "-S", "-c", _SERVED, *line.split()], 0, env)
+
+
+def _sharing(shared: Callable[[str, str], Command], cloud: str) -> Commands:
+    yield shared("whoami", "serve, and whoami")
+    yield shared("push --all", "push")
+    id = Workspace(Path(".ancha")).find_run("latest").id
+    shutil.rmtree(".ancha")
+    for line in ("runs", "runs RUN", "open RUN", "explain RUN", "compare RUN --against RUN", "report RUN"):
+        yield shared(line.replace("RUN", id), f"{line}, from the server")
+    yield shared("run scene.yaml", "one more run, which is sent")
+    yield shared(f"run scene.yaml --on cloud {cloud}", "a cloud run")
+
+
+def sent(size: int) -> Commands:
+    project("post", chat())
+    yield ancha("run scene.yaml", "the first run")
+    first = Workspace(Path(".ancha")).find_run("latest")
+    copy_run(Path.cwd(), first, first.attempts * size, 0, 0)
+    shutil.rmtree(first.dir)
+    yield from _sharing(_team(), f"-n {size // 50 + 1}")
+
+
+def served(size: int) -> Commands:
+    project("post", chat())
+    yield ancha("run scene.yaml", "the first run")
+    first = Workspace(Path(".ancha")).find_run("latest")
+    for number in range(size):
+        copy_run(Path.cwd(), first, first.attempts, number, number)
+        Path(f"part{number}.py").write_text(Path("agent.py").read_text())
+    yield from _sharing(_team(), "")
+
+
+_SERVED = """
+import json, os, subprocess, sys
+with subprocess.Popen("ancha serve --port 0 --json".split(), stdout=subprocess.PIPE) as server:
+    os.environ["ANCHA_SERVER_URL"] = json.loads(server.stdout.readline())["url"]
+    code = subprocess.call(["ancha", *sys.argv[1:]])
+    server.terminate()
+sys.exit(code)
+"""
+_VITEST = """
+import { attempts, useWorld } from '@ancha-labs/vitest'
+import { expect, test } from 'vitest'
+test('it', attempts(%d, async () => {
+  const world = await useWorld('scene.yaml')
+  await world.start()
+  await world.waitUntilQuiet()
+  expect(await world.slack.messages({ fromBot: true })).toHaveLength(1)
+}))
+"""
 _PYTEST = """
 import ancha, pytest
 @pytest.mark.ancha("scene.yaml")
@@ -247,6 +374,9 @@ GROUPS = {
         Group(10_000, "messages written", written),
         Group(1_000, "GitHub issues", issues),
         Group(5, "people with facts", people),
+        Group(50, "messages for each probe", probes),
+        Group(1_000, "replies in a thread", replies),
+        Group(200, "KiB of mail to a person", mailed),
         Group(9, "days of 10 monitors", days),
         Group(1_000, "attempts in a run", attempts),
         Group(1_000, "stored runs", history),
@@ -254,5 +384,11 @@ GROUPS = {
         Group(20, "events", events),
         Group(1_000, "calls", calls),
         Group(3, "attempts", targets),
+        Group(10, "calls in the attempt", searched),
+        Group(1_000, "seeded messages", surrounded),
+        Group(20, "attempts of budget", budget),
+        Group(30, "scenes", scenes),
+        Group(1_000, "attempts in a shared run", sent),
+        Group(300, "shared runs, and source files", served),
     )
 }
