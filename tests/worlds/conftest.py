@@ -1,6 +1,7 @@
 import pytest
 
 from ancha.people.builtin import embedding
+from ancha.people.builtin.models import NoModel
 from ancha.people.consulting import mind_for
 
 
@@ -11,7 +12,7 @@ def wanted_from_model(monkeypatch):
 
     def similarity(*texts):
         wanted.append(texts)
-        raise embedding.NoModel("it is turned off")
+        raise NoModel("it is turned off")
 
     monkeypatch.setattr(embedding, "similarity", similarity)
     mind_for.cache_clear()
