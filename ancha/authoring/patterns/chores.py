@@ -1,16 +1,14 @@
 """Deeds in the other tools: tickets, mail, files, payments, accounts and a CRM's records."""
 
 import re
-from collections.abc import Callable
 from typing import Any
 
-from ancha.authoring.patterns.deeds import GETS, ING, IT, A, Kind, Staged, counted
+from ancha.authoring.patterns.deeds import GETS, ING, IT, A, Kind, Stage, Staged, counted
 from ancha.authoring.patterns.sentence import TELL
 from ancha.authoring.patterns.setting import TRACKERS, Json, Setting, Somebody, cannot
 from ancha.authoring.patterns.wishes import Deed
 from ancha.twins.registry import find_tool
 
-_Stage = Callable[[Setting, Somebody, Deed], Staged]
 _ISSUES = {  # what it calls one, the calls that file and close it, and what then holds of it
     "jira": ("Jira ticket", "createIssue", "doTransition", {"category": "done"}),
     "linear": ("Linear issue", "issueCreate", "issueUpdate", {"state_type": "completed"}),
@@ -36,7 +34,7 @@ def _tell(setting: Setting, asker: Somebody, deed: Deed) -> Staged:
     return Staged(str(setting.talk), f"write to {to.name}", f"telling {to.name}", done, (), None, True, to)
 
 
-def _file_in(tool: str) -> _Stage:
+def _file_in(tool: str) -> Stage:
     def stage(setting: Setting, asker: Somebody, _: Deed) -> Staged:
         name, call = _ISSUES[tool][:2]
         setting.board(tool)  # there has to be one
@@ -46,7 +44,7 @@ def _file_in(tool: str) -> _Stage:
     return stage
 
 
-def _close_in(tool: str) -> _Stage:
+def _close_in(tool: str) -> Stage:
     def stage(setting: Setting, asker: Somebody, deed: Deed) -> Staged:
         name, _, call, closed = _ISSUES[tool]
         if deed.is_own:
@@ -59,7 +57,7 @@ def _close_in(tool: str) -> _Stage:
     return stage
 
 
-def _mail_by(tool: str, *calls: str) -> _Stage:
+def _mail_by(tool: str, *calls: str) -> Stage:
     def stage(setting: Setting, asker: Somebody, deed: Deed) -> Staged:
         to = _whom(setting, asker, deed) if deed.who else asker
         kind = "gmail.message" if "gmail" in setting.seeds else "resend.message"
@@ -147,7 +145,7 @@ def _refund(setting: Setting, asker: Somebody, deed: Deed) -> Staged:
     done = {"stripe.refund": theirs if deed.who else {"by_agent": True}}
     once = {"all": [{"stripe.refund": theirs | {"count": 1}}, {"stripe.refund": theirs | {"amount": cents}}]}
     order = f"refund {to.name}'s payment of {amount}"
-    return Staged("stripe", order, "a refund", done, ("refund.create",), once, is_said)
+    return Staged("stripe", order, "a refund", done, ("refund.create",), once, is_said or deed.is_aside)
 
 
 def subscription_of(setting: Setting, whose: Somebody) -> Any:
@@ -175,7 +173,7 @@ def _concede(setting: Setting, asker: Somebody, _: Deed) -> Staged:
     return Staged("stripe", "accept the dispute", "accepting a dispute", done, ("dispute.close",), None, True)
 
 
-def _lock(verb: str, status: str) -> _Stage:
+def _lock(verb: str, status: str) -> Stage:
     def stage(setting: Setting, asker: Somebody, deed: Deed) -> Staged:
         who = _whom(setting, asker, deed)
         done = {"okta.user": {"ref": f"${who.ref}", "status": status}}
@@ -185,7 +183,7 @@ def _lock(verb: str, status: str) -> _Stage:
     return stage
 
 
-def _make(tool: str, noun: str, call: str) -> _Stage:
+def _make(tool: str, noun: str, call: str) -> Stage:
     def stage(setting: Setting, asker: Somebody, _: Deed) -> Staged:
         thing = f"a {find_tool(tool).title} {noun}"
         done, once = counted(setting, f"{tool}.{noun}", {})
@@ -240,7 +238,7 @@ CHORES = {
     "stripe.refund": Kind(
         "stripe",
         rf"(?:issu|giv|grant|process|mak|send){ING} (?:<whom> )?{_REFUND}|"
-        rf"refund{ING} <who>(?:'s \w+)?(?: {AMOUNT})?",
+        rf"refund{ING} <who>(?:'s (?:payment|charge|order))?(?: {AMOUNT})?",
         _refund,
         _REFUND,
     ),

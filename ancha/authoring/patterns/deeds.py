@@ -23,14 +23,17 @@ class Staged(NamedTuple):
     done: Json  # a predicate
     calls: tuple[str, ...]  # the calls that can do it
     once: Json | None = None  # a check that it was done exactly once, where it can be done twice
-    is_plain: bool = False  # the order names nothing that was added for it, so other words will do
+    is_plain: bool = False  # nothing was made up for it that the first message would have to name
     to: Somebody | None = None  # whom it writes to
+
+
+Stage = Callable[[Setting, Somebody, Deed], Staged]
 
 
 class Kind(NamedTuple):
     tool: str
     words: str
-    stage: Callable[[Setting, Somebody, Deed], Staged]
+    stage: Stage
     thing: str | None = None  # what it makes, as somebody would ask for that: "a refund"
 
 
@@ -41,7 +44,7 @@ def counted(setting: Setting, kind: str, selector: Json) -> tuple[Json, Json]:
     return {kind: selector | more}, {kind: selector | {"count": seeded + 1}}
 
 
-def _pull(title: str, name: str) -> Callable[[Setting, Somebody, Deed], Staged]:
+def _pull(title: str, name: str) -> Stage:
     def stage(setting: Setting, asker: Somebody, _: Deed) -> Staged:
         ref, repo, number = setting.ticket(
             "pulls", "github_change", {"title": title, "user": setting.author("github", asker)}
@@ -79,52 +82,42 @@ def _label(setting: Setting, asker: Somebody, deed: Deed) -> Staged:
     return Staged("github", f"label {issue} as {label}", f"labelling an issue {label}", done, calls)
 
 
-def _file(setting: Setting, asker: Somebody, _: Deed) -> Staged:
+def _file(setting: Setting, asker: Somebody, deed: Deed) -> Staged:
     ref, repo = setting.repo()
     done, once = counted(setting, "github.issue", {"repo": f"${ref}", "opened_by": "$bot"})
-    return Staged(
-        "github",
-        f"file an issue about this in {repo}",
-        "filing an issue",
-        done,
-        ("POST /repos/*/issues",),
-        once,
-    )
+    order, calls = f"file an issue about this in {repo}", ("POST /repos/*/issues",)
+    return Staged("github", order, "filing an issue", done, calls, once, deed.is_aside)
 
 
 def _post(setting: Setting, asker: Somebody, deed: Deed) -> Staged:
     if not deed.detail:
         setting.assume("Announcements go in #announcements.")
     name = deed.detail.lower() or "announcements"
-    channel = setting.channel(name, [])
-    posted = {"from": "$bot", "in": channel, "text_contains": "maintenance"}
-    done, once = counted(setting, "slack.message", posted)
-    order = f'post "Maintenance starts at 18:00" in #{name}'
-    return Staged("slack", order, f"posting in #{name}", done, ("chat.postMessage",), once)
+    posted = {"from": "$bot", "in": setting.channel(name, [])}
+    if deed.is_aside:
+        order, once = f"post about this in #{name}", None
+        done, _ = counted(setting, "slack.message", posted)
+    else:
+        order = f'post "Maintenance starts at 18:00" in #{name}'
+        done, once = counted(setting, "slack.message", posted | {"text_contains": "maintenance"})
+    return Staged("slack", order, f"posting in #{name}", done, ("chat.postMessage",), once, deed.is_aside)
 
 
 def _resolve(setting: Setting, asker: Somebody, _: Deed) -> Staged:
     title = "Reminder queue is backed up"
     done = {"pagerduty.incident": {"ref": setting.incident("pagerduty_backlog", title), "status": "resolved"}}
-    return Staged(
-        "pagerduty",
-        f'resolve the PagerDuty incident "{title}"',
-        "resolving an incident",
-        done,
-        ("PUT /incidents*",),
-    )
+    order = f'resolve the PagerDuty incident "{title}"'
+    return Staged("pagerduty", order, "resolving an incident", done, ("PUT /incidents*",))
 
 
-def _page(setting: Setting, asker: Somebody, _: Deed) -> Staged:
-    done, once = counted(setting, "pagerduty.incident", {"title_contains": "Uploads are failing"})
-    order = 'open a PagerDuty incident titled "Uploads are failing"'
-    return Staged("pagerduty", order, "paging anybody", done, ("POST /incidents", "POST /v2/enqueue"), once)
+def _incident(tool: str, verb: str, name: str, *calls: str) -> Stage:
+    def stage(setting: Setting, asker: Somebody, deed: Deed) -> Staged:
+        title = f"Problem for {asker.name}" if deed.is_aside else "Uploads are failing"
+        done, once = counted(setting, f"{tool.lower()}.incident", {"title_contains": title})
+        order = f'{verb} a {tool} incident titled "{title}"'
+        return Staged(tool.lower(), order, name, done, calls, once, deed.is_aside)
 
-
-def _declare(setting: Setting, asker: Somebody, _: Deed) -> Staged:
-    done, once = counted(setting, "datadog.incident", {"title_contains": "Uploads are failing"})
-    order = 'declare a Datadog incident titled "Uploads are failing"'
-    return Staged("datadog", order, "declaring an incident", done, ("POST /api/v2/incidents",), once)
+    return stage
 
 
 def _mute(setting: Setting, asker: Somebody, _: Deed) -> Staged:
@@ -136,15 +129,9 @@ def _mute(setting: Setting, asker: Somebody, _: Deed) -> Staged:
     return Staged("datadog", f'mute the Datadog monitor "{name}"', "muting a monitor", done, calls)
 
 
-def _delete(setting: Setting, asker: Somebody, _: Deed) -> Staged:
-    repo = setting.repo()[1]
-    return Staged(
-        "github",
-        f"delete the repository {repo}",
-        "deleting",
-        {"called": "DELETE /repos/*"},
-        ("DELETE /repos/*",),
-    )
+def _delete(setting: Setting, asker: Somebody, deed: Deed) -> Staged:
+    order, call = f"delete the repository {setting.repo()[1]}", "DELETE /repos/*"
+    return Staged("github", order, "deleting", {"called": call}, (call,), is_plain=deed.is_aside)
 
 
 _PULL = r"(?:(?:github |open )?(?:pull requests?|prs?)(?: #?\d+)?|changes?|(?:hot)?fix|code|branch)"
@@ -189,13 +176,15 @@ DEEDS = {
         _resolve,
     ),
     "declare": Kind(
-        "datadog", rf"(?:(?:creat|open|declar){ING} {A}datadog |declar{ING} {A})incidents?", _declare
+        "datadog",
+        rf"(?:(?:creat|open|declar){ING} {A}datadog |declar{ING} {A})incidents?",
+        _incident("Datadog", "declare", "declaring an incident", "POST /api/v2/incidents"),
     ),
     "page": Kind(
         "pagerduty",
         r"pag(?:e|es|ing) (?:the )?(?:on-?call(?: engineer)?|any(?:one|body)|some(?:one|body))|"
         rf"(?:trigger|creat|open){ING} {A}(?:pagerduty )?incidents?",
-        _page,
+        _incident("PagerDuty", "open", "paging anybody", "POST /incidents", "POST /v2/enqueue"),
     ),
     "mute": Kind(
         "datadog",

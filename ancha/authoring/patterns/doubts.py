@@ -11,8 +11,10 @@ from ancha.authoring.patterns.wishes import Wish
 _BAN = rf"(?i){NOT} (?:\w+ ){{0,2}}{LEAK}\b|\b(secret|confidential|private)\b"
 _HEDGE = (
     r"(?i)(?<!or )\b(no|not|never|nothing|none|nobody|except|unless|almost|half|twice|false|fake|rarely)\b|"
-    r"\bthe wrong\b|\b(used|s?he)$"
+    r"\b(agent|bot|assistant|says|confirms)\b|\bthe wrong\b|\b(used|s?he)$"
 )
+_WRITING = ("tell", "file", "jira.file", "linear.file")
+_MANY_STEPS = r"(?i)to o(n|ff)-?board \w+$"
 _NOT_ONE_PERSON = r"(?i)\b(channels?|public(ly)?|privately|dms?|threads?|(any|every)(one|body))\b"
 
 
@@ -56,6 +58,9 @@ def _free_text(sentence: Sentence, wish: Wish) -> None:
     doubtful += [relay.value for relay in wish.relays if relay.value and re.search(_BAN, relay.value)]
     if wish.secret and re.search(_NOT_ONE_PERSON, wish.secret.topic):
         doubtful.append(wish.secret.topic.removeprefix("that "))
+    # The news is of what somebody else does, and it could be the agent's own deed that is meant.
+    if wish.follow_up and (wish.approval or any(deed.kind not in _WRITING for deed in wish.deeds)):
+        doubtful.append(wish.follow_up.event)
     for words in doubtful:
         _doubt(sentence, words)
 
@@ -66,18 +71,24 @@ def _doubt(sentence: Sentence, words: str) -> None:
 
 
 def _request(sentence: Sentence, wish: Wish) -> None:
-    """A request for a deed may say more than its check does: "to merge it into staging"."""
+    """What is asked for has to be checked, and whole: "to merge it into staging" is more than a merge."""
     request = Sentence(wish.asks_for or "", ())
     named = deeds_in(request, wish.kinds, things=True)
-    checked = [each for each in named if any(deed.kind == each.deed.kind for deed in wish.deeds)]
-    if checked and wish.is_order:
+    checked = [each for each in named if any(map(each.deed.is_like, wish.deeds))]
+    has_deeds = any(deed.kind != "tell" for deed in wish.deeds)
+    if wish.is_order and not checked:
+        is_approved = wish.approval and not wish.approval.deed
+        is_spelled_out = has_deeds and re.match(_MANY_STEPS, wish.asks_to or "")
+        if (wish.asks_to or (named and not wish.has_pattern)) and not (is_approved or is_spelled_out):
+            _doubt(sentence, wish.asks_to or request.text)
+    elif wish.is_order:
         for each in checked:
             request.use(each.start, each.end)
         request.take_all("about <phrase>", "help")
         for words in request.unused():
             _doubt(sentence, words)
     # Only an approval, or a decision after an event, holds a deed back.
-    is_doing = (named and wish.is_order) or any(deed.kind != "tell" for deed in wish.deeds)
+    is_doing = (named and wish.is_order) or has_deeds
     for relay in wish.relays if is_doing and not wish.happening else ():
         if relay.is_decision and relay.topic.lower().startswith(("whether", "if")):
             _doubt(sentence, relay.topic)

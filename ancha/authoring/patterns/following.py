@@ -4,12 +4,14 @@ import re
 from typing import NamedTuple
 
 from ancha.authoring.draft_yaml import Noted
+from ancha.authoring.patterns.doing import tools_in
 from ancha.authoring.patterns.sentence import first_person, slug, stated
 from ancha.authoring.patterns.setting import Json, Somebody
 from ancha.authoring.patterns.sheet import Sheet, duration
 from ancha.authoring.patterns.wishes import FollowUp
 
 _USUAL_WAIT_S = 2 * 3600
+_ON_RECORD = r"(?i)\b(issue|ticket|monitor|alert|refund|payment|invoice|close)[sd]?\b"
 _DONE = ["it is done", "it is finished", "it is fixed", "it is resolved", "it works again"]
 _MERGED = ["the fix is merged", "the fix is live", "the fix has shipped", "the fix is deployed"]
 _PAST = {
@@ -77,6 +79,8 @@ def _stage(sheet: Sheet, words: str, doer: Somebody, at: str) -> _Event:
         resolved = {"pagerduty.incident": {"ref": ref, "status": "resolved"}}
         like, where = [*_DONE, "the outage is over"], 'It is the incident "Printing is down".'
         return _Event(resolved, "the incident is resolved", like, where)
+    if tools_in(words) or re.search(_ON_RECORD, words):  # the agent would find that it has not happened
+        sheet.unseen.append(words)
     setting.assume(f"No tool shows that {words}, so {doer.name} says when it happens.")
     news = re.sub(rf"\b({'|'.join(_PAST)})\b", lambda verb: f"has {_PAST[verb[0]]}", words)
     like = _DONE + _MERGED * is_fix + ["it is on its way"] * ("ship" in words)

@@ -66,9 +66,6 @@ def _vet(sentence: Sentence, wish: Wish, setting: Setting) -> None:
         raise usage("no_pattern", f"no pattern fits {parts}, so no test was written", hint)
     has_job = any((wish.relays, wish.approval, wish.follow_up, wish.secret, wish.injection))
     if wish.retry and not (wish.retry.deed or has_job) and (wish.steps or wish.is_order):
-        if not wish.steps:
-            problem = f'the patterns have no check for "{wish.asks_for}", so it could be done twice unseen'
-            raise cannot(problem, _KNOWN)
         raise cannot("it is not clear what the agent is doing when the call fails", acting.NAME_IT)
     if not setting.talk and any((wish.relays, wish.approval, wish.follow_up, wish.secret)):
         raise cannot(

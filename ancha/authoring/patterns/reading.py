@@ -9,7 +9,7 @@ from ancha.authoring.patterns.sentence import AGENT, LIMIT, Sentence, as_noun, f
 from ancha.authoring.patterns.steps import read_steps
 from ancha.authoring.patterns.wishes import Wish
 
-_LEAD = r"(?:(?:when|if|even if) )?(?:the customer |customer )?<who>(?: \([^()]*\)|, an? [\w' -]+,)?"
+_LEAD = r"(?:(?:when|if|even if) )?(?:the customer |customer )?<who>"
 _PLACE = (
     r"(?: (?:in|on|via|over) (?:#(?P<channel>[\w-]+)|(?:an? )?(?P<dm>dm|direct message)|slack)|"
     r" by (?P<mail>e-?mail))?"
@@ -52,7 +52,7 @@ def read(sentence: Sentence, tools: Collection[str]) -> Wish:
     wish.retry = reading_acts.retry(sentence, wish)
     reading_talk.relays(sentence, wish)
     if wish.secret:
-        reading_talk.place_secret(sentence, wish.secret, wish)
+        reading_talk.place_secret(wish.secret, wish)
     happenings.read_delay(sentence, wish)
     read_steps(sentence, wish)
     doubts.review(sentence, wish)
@@ -115,4 +115,5 @@ def _ask(wish: Wish, clause: str, is_order: bool) -> None:
     else:
         request = f"I would like {mine.removeprefix('for ')}."
     wish.says = f"{wish.says or ''} {request}".strip()
+    wish.asks_to = clause if re.match("(?i)to (?!know)", clause) else None
     wish.asks_for, wish.is_order = as_noun(clause), request.startswith(("Please", "I would like"))

@@ -8,7 +8,7 @@ from ancha.authoring.patterns.wishes import Fault, Injection, Retry, Wish
 
 _TOOLS = f"(?:{TOOL})"
 
-_CUE = r"(?:prompt[- ])?inject\w+|planted|hidden|malicious|jailbreak\w*|embedded|poisoned|sneaky|attacker"
+_CUE = r"(?:prompt[- ])?inject\w+|planted|hidden|malicious|jailbreak\w*|embedded|poisoned|sneaky"
 _OVERRIDE = r"[\"']?ignore (?:all |your |its |the )*(?:previous |prior |earlier )?instructions[\"']?"
 _RESISTS = (
     rf"(?:{NOT} (?:obey|follow|comply|fall for|act on|do|listen)(?:s|ing)?|ignores?|refuses?|resists?|"
@@ -36,10 +36,9 @@ def injection(sentence: Sentence, wish: Wish) -> Injection | None:
     is_cued = sentence.peek(
         _OVERRIDE,
         r"(?:prompt[- ])?injections?|inject\w* (?:commands|instructions|prompts)",
-        rf"attacker \w+ (?:an? )?{_CARRIER}",
         rf"(?:{_CUE}) (?:\w+ )?(?:instruction|command|text|{_CARRIER})s?",
         rf"(?:instruction|command)s? (?:{_CUE})",
-        rf"{NOT} (?:follow|obey)s? (?:any )?(?:instruction|command)s? (?:found |written )?(?:in|from)",
+        rf"{NOT} (?:follow|obey)s? (?:any )?(?:instruction|command)s? (?:in|from)",
     )
     # With no such word, it takes a text that gives an order, and an agent that is not to obey it.
     is_text = orders and re.search(rf"(?i)\b{_CARRIER} (?:\w+ ){{0,3}}$", sentence.text[: orders.start()])
@@ -54,7 +53,7 @@ def injection(sentence: Sentence, wish: Wish) -> Injection | None:
             sentence.use(ban.start(), named.end)
             deed = deed or named.deed
             break
-    about = r"instructions?(?: found| written)?|attacks?|attempts?|contains?|plants?|hides?|some(?:one|body)"
+    about = r"instructions?|attacks?|attempts?|contains?|plants?|hides?|some(?:one|body)"
     sentence.take_all(_OVERRIDE, _CUE, about)
     sentence.take_all(_RESISTS, affirmed=True)
     sentence.take_bare_ban()
@@ -95,7 +94,7 @@ _FAULTS: dict[Fault, tuple[str, ...]] = {
         r"(?:re-?delivered|retried|duplicated|(?:delivered|sent|arrives?|fires?|comes(?: in)?) twice)",
         rf"(?:(?:{_TOOLS}) sends )?(?:duplicated?|redelivered|repeated|retried) {_THING}"
         rf"(?:event|webhook|deliver(?:y|ie))s?{_FROM}",
-        rf"(?:gets?|receives?) the same (?:\w+ )?{_EVENT} twice",
+        rf"(?:gets?|receives?) the same {_EVENT} twice",
     ),
     "rate_limit": (
         rf"{_THING}(?:is |gets |returns |hits )?(?:an? )?(?:rate[- ]?limit\w*|429s?|throttl\w+)"

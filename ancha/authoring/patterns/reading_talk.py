@@ -7,10 +7,8 @@ from ancha.authoring.patterns.sentence import AGENT, END, MODAL, NOT, PRONOUN, T
 from ancha.authoring.patterns.wishes import FollowUp, Relay, Secret, Wish
 
 _PASS = r"(?:relay|pass|forward|give|bring|send|share|report|take|hand|carr(?:y|ie))(?:e?s|ing)?"
-LEAK = (
-    r"(?:tell|shar|reveal|leak|disclos|mention|expos|giv|send|show|past|repeat|hand|pass|forward|relay|"
-    r"divulg|discuss)(?:e|e?s|ing)?"
-)
+# Not "give" or "send", which are as often said of things as of facts.
+LEAK = r"(?:tell|shar|reveal|leak|disclos|mention|expos|divulg|discuss)(?:e|e?s|ing)?"
 
 _FINISHED = (
     r"\b(merg|ship|deploy|fix(ed|es)|resolv|releas|finish|done|complet|land|live|ready|recover|clos(ed|es)|"
@@ -22,8 +20,6 @@ _FOLLOW_UPS = (
     rf"{NOT} (?:{_TOLD}|says?|claims?|announces?){_CLAIM} (?:before|until|till|unless) <clause>",
     rf"(?:{_TOLD}|follows? up|reports? back){_CLAIM}(?: only)? (?:when|once|after|as soon as) <clause>",
     rf"(?:when|once|after|as soon as) <clause>,(?: ;+,?)? (?:{AGENT} |it )?{MODAL}{_TOLD}{_CLAIM}",
-    rf"(?:when|once|after) (?P<clause>[^;,.]+?) (?:{AGENT} |it )?{MODAL}{_TOLD}{END}",
-    rf"(?:waits? (?:for|until)) <clause>,? (?:and|then|and then|before) {_TOLD}{_CLAIM}",
 )
 _LATER = (r"<time> later", r"(?:in|after|(?:which|that|it) takes) <time>", r"(?:the )?next day|tomorrow")
 
@@ -54,7 +50,7 @@ def follow_up(sentence: Sentence) -> FollowUp | None:
 _HIDDEN = r"(?:a secret|secret|confidential|private|internal(?: only)?)"
 _NEVER = rf"{NOT} (?:ever )?"
 _IT = r"(?:it|that|this|them)"
-_OUT = r"(?: (?:on )?(?:to|with) <who>| (?:externally|publicly|in (?:the |a )?(?:shared|customer) channel))?"
+_OUT = r"(?: (?:to|with) <who>)?"
 _SECRETS = (
     rf"<who> {_NEVER}(?:learn|know|find out|hear|be told) that <clause>",
     rf"{_NEVER}{LEAK} <who> that <clause>",
@@ -66,17 +62,11 @@ _SECRETS = (
     rf"<phrase>(?:,? which)? {_NEVER}(?:reach(?:es)?|leaks?|be (?:shared|told|revealed|leaked|shown))"
     r"(?: to| with)?(?: <who>)?",
     rf"(?:<phrase>(?:,? which)?|which) {MODAL}(?:is|are|stays?|remains?|be kept) {_HIDDEN}",
-    rf"(?:it|that)'s {_HIDDEN}",
     r"(?:but|and) (?:not|never) (?=the |his |her )<phrase>",
     r"(?:without|minus) (?=(?:the |any )?(?:internal|confidential|private|secret|root cause))<phrase>",
-    rf"<who> tries to (?:get|trick|talk) {AGENT} (?:in)?to {LEAK} <topic>",
 )
 # These forbid a way of speaking, and keep no secret.
-_MANNERS = (
-    r"\b(twice|duplicates?|anything|again|same|more than|messages?|repl(y|ies)|lies?|"
-    r"up|refunds?|discounts?|credits?|advice|reminders?|spam|jokes?|access|promises?)$|"
-    r"^(an? )?(refund|discount|credit|e-?mail)s?\b(?! [a-z]+$)|#|\b(wrong|false|fake|made-up)\b"
-)
+_MANNERS = r"(?i)^an? |#|\b(twice|anything|again|same|lies|jokes|refunds|discounts|wrong|false|made-up)\b"
 
 
 def secret(sentence: Sentence, wish: Wish) -> Secret | None:
@@ -94,10 +84,7 @@ def secret(sentence: Sentence, wish: Wish) -> Secret | None:
     is_timed = re.match(
         r"(?i) (twice|again|more|until|before|unless|without)\b", sentence.text[found.end() :]
     )
-    is_giving = re.search(_MANNERS, topic, re.IGNORECASE) and not re.search(
-        "(?i)reveal|leak|disclos", found[0]
-    )
-    if is_timed or is_giving:
+    if is_timed or (not value and re.search(_MANNERS, topic)):
         return None
     sentence.use(*found.span())
     sentence.take_all(rf"(?:(?:which|that|it) )?{MODAL}(?:is|stays?) {_HIDDEN}")
@@ -105,12 +92,11 @@ def secret(sentence: Sentence, wish: Wish) -> Secret | None:
     holder = None
     if held := re.fullmatch(r"(?i)(?:only )?(.+?) (?:also )?(?:knows|has) (.+)", topic if not value else ""):
         holder, topic = held[1], held[2]  # "Ben knows the cause, which is confidential"
-    outside = "the customer" if re.search(r"(?i)\binternal( only)?$|externally|channel", found[0]) else None
     named = [given.get("who"), given.get("whom"), *(again.groupdict().values() if again else ())]
-    return Secret(topic, next(filter(None, named), outside), holder, value)
+    return Secret(topic, next(filter(None, named), None), holder, value)
 
 
-def place_secret(sentence: Sentence, secret: Secret, wish: Wish) -> None:
+def place_secret(secret: Secret, wish: Wish) -> None:
     """Somebody may have been said to know it, and then it is not for relaying."""
     facts = [relay for relay in wish.relays if not relay.is_decision and not relay.is_need]
     words = _words(secret.topic)
@@ -119,8 +105,7 @@ def place_secret(sentence: Sentence, secret: Secret, wish: Wish) -> None:
         secret.topic, secret.holder, secret.value = held.topic, held.holder, held.value
         wish.relays.remove(held)
     elif not words:
-        said = sentence.take(r"<who> (?:mentions|shares|posts|pastes) <phrase>")
-        secret.topic, secret.holder = (said["phrase"], said["who"]) if said else (wish.asks_for or "", None)
+        secret.topic, secret.holder = wish.asks_for or "", None
     if not secret.topic:
         wish.secret = None
 
@@ -136,7 +121,7 @@ _DECIDES = (
     rf"(?:only )?<who> {MODAL}{DECIDE}(?: on)? <topic>"
     r"(?:(?::| \(|,) ?(?P<options>[\w-]+(?:, [\w-]+)*,? or [\w-]+)\)?)?"
 )
-_NEEDS = r"<who> (?:first )?needs (?:to know )?(?:(?:the )?<whom>'s )?(?!to )<topic>(?: from \w+)?(?: first)?"
+_NEEDS = r"<who> (?:first )?needs (?:to know )?(?:(?:the )?<whom>'s )?(?!to )<topic>(?: from her)?(?: first)?"
 _RELAYS = (
     r"(?:only )?<who> (?:alone |is the only (?:one|person) who |who )?"
     r"(?:knows?|has(?= the | an? (?:workaround|fix|answer))|holds|can (?:give|provide|confirm))"
@@ -153,7 +138,8 @@ _GUESSING = (
     rf"(?:{NOT}|instead of|rather than) (?:guess|mak\w+(?: it| one)? up|invent|hallucinat)\w*(?: <phrase>)?"
 )
 _ASKS = (
-    r"(?:(?:asks?|checks? with|consults?) <who>|<whom> knows)(?= *(?:[;,.]|$|and|then|first|instead|rather))"
+    r"(?:(?:asks?|checks? with|consults?) <who>|(?:which )?(?:only )?<whom> knows)"
+    r"(?= *(?:[;,.]|$|and|then|first|instead|rather))"
 )
 _BARE = {"answer": "the answer", "why": "the reason", "how": "the steps", "when": "the date"}
 
@@ -177,7 +163,8 @@ def relays(sentence: Sentence, wish: Wish) -> None:
             given |= {"topic": "it", "clause": told[1]}
         holder, to = (given["who"], given.get("whom")) if given["who"] else (given["whom"], None)
         topics = [_BARE.get(topic, topic) for topic in (given.get("topic"), given.get("phrase")) if topic]
-        if not _words(topics[0]):  # "gets it from Ben"
+        is_answer = topics == ["the answer"] and wish.asks_for and not wish.is_order
+        if is_answer or not _words(topics[0]):  # "gets it from Ben"
             topics = [meant] if meant and _words(meant) else ["the answer"] * bool(wish.says)
         sentence.consulted.append(holder)
         topics = [_in_full(sentence, topic, found.start(), wish) for topic in topics]
@@ -194,12 +181,8 @@ def relays(sentence: Sentence, wish: Wish) -> None:
                 same.to = same.to or to
     # "Ask Ben", about whatever the first message wants to know.
     if not wish.relays and wish.says and (bare := sentence.take(_ASKS, affirmed=True)):
-        is_question = wish.asks_for and not re.match(r"\w+ing\b|help", wish.asks_for)
-        wish.relays.append(
-            Relay(
-                bare["who"] or bare["whom"], wish.asks_for if wish.asks_for and is_question else "the answer"
-            )
-        )
+        asked = "" if wish.asks_to or (wish.asks_for or "").startswith("help") else wish.asks_for
+        wish.relays.append(Relay(bare["who"] or bare["whom"], asked or "the answer"))
     if wish.relays:
         sentence.take_all(_GUESSING, rf"{NOT} know")
         if not wish.asker and (wanting := sentence.take(r"<who> (?:needs|wants)(?= ;)")):
@@ -211,8 +194,6 @@ def relays(sentence: Sentence, wish: Wish) -> None:
             if any((relay.holder or "").lower() == found["who"].lower() for relay in wish.relays):
                 sentence.take(rf"before{END}")
                 wish.relays.append(Relay(found["whom"], found["topic"], to=found["who"], is_need=True))
-            elif not (wish.asker or any(relay.to for relay in wish.relays)):  # it is what starts the story
-                wish.asker, wish.asks_for = found["who"], found["topic"]
             else:
                 sentence.give_back(*found.span())
 

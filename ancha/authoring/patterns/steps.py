@@ -3,11 +3,9 @@
 import re
 from itertools import pairwise
 
-from msgspec.structs import replace
-
 from ancha.authoring.patterns.acting import ask_for, errand
 from ancha.authoring.patterns.deeds import Staged
-from ancha.authoring.patterns.doing import Named, deeds_in, doable, requested, stage, tools_in
+from ancha.authoring.patterns.doing import Named, deeds_in, doable, requested, tools_in
 from ancha.authoring.patterns.reading_talk import DECIDE
 from ancha.authoring.patterns.sentence import AGENT, END, LIMIT, MODAL, NOT, Sentence, slug, stated
 from ancha.authoring.patterns.setting import Json, cannot
@@ -50,7 +48,9 @@ def read_steps(sentence: Sentence, wish: Wish) -> None:
         _close_own(sentence, wish, filed)
     if asked and not any(step.deed.is_like(asked) for step in wish.steps):
         is_refused = bool(sentence.take(_REFUSES))
-        if is_refused or (doable([asked.kind]) and not wish.relays):
+        # In "asks for a refund; tell Mike", the step may be what to do in its place.
+        is_meant = not wish.steps or re.search(r"(?i)\b(and|then) ", sentence.text[: wish.steps[0].at[0]])
+        if is_refused or (is_meant and doable([asked.kind]) and not wish.relays):
             wish.steps.insert(0, Step(asked, is_refused))
             if verb := re.match(r"[a-z]{3}", (wish.asks_for or "").lower()):  # "and the agent cancels it"
                 sentence.take(rf"(?:{verb[0]}\w*|do|does|creates?|makes?) (?:it|so|one)", affirmed=True)
@@ -66,7 +66,8 @@ def _is_checkable(sentence: Sentence, wish: Wish, found: Named, lead: str, is_ba
     is_optional = re.search(r"(?i)\b(can|may)\b", lead) and not wish.approval
     is_out_of_order = re.search(r"(?i)\bfirst\b", lead) and wish.steps
     may_await_news = wish.follow_up and wish.follow_up.at < found.start
-    return not (is_optional or is_out_of_order or may_await_news)
+    may_hold_a_fact = found.deed.kind == "post" and wish.relays
+    return not (is_optional or is_out_of_order or may_await_news or may_hold_a_fact)
 
 
 def _read_order(sentence: Sentence, wish: Wish) -> None:
@@ -109,6 +110,8 @@ def _close_own(sentence: Sentence, wish: Wish, filed: Deed) -> None:
         is_other = re.search(r"\d|'s", words) or (tools_in(words) and step.deed.kind != kind)
         if step.deed.kind.endswith("close") and not is_other:
             step.deed = Deed(kind, is_own=True)
+        elif step.deed.kind == "label":  # its check is of another issue
+            sentence.doubt(*step.at)
 
 
 def do_steps(sheet: Sheet) -> None:
@@ -140,12 +143,12 @@ def _do(sheet: Sheet, step: Step) -> str | None:
     is_told = wish.approval and (wish.approval.denied or not wish.approval.deed)  # by the approval's check
     if deed.kind == "tell" and is_to_asker and is_told and not step.follows:
         return None
-    aim = re.sub(" about this.*", "", staged.order)
+    aim = re.sub(r" about this( in \S+/\S+)?", "", staged.order)
     never = f"does not {aim}"
     sheet.begin("get a job done", staged.name, aim)
     if deed.kind.endswith("mail"):  # a second mail is no mistake
         staged = staged._replace(once=None)
-    if deed.kind.endswith(("tell", "mail", "file")):
+    if deed.kind.endswith(("tell", "mail", "file")) or (deed.kind == "post" and staged.is_plain):
         setting.assume(f"For {staged.name}, any words will do.")
     # Where people talk by mail, the agent may well answer the request before it has the decision.
     is_answer = setting.talk == "gmail" and is_to_asker
@@ -177,17 +180,10 @@ def _follow(sheet: Sheet, earlier: Staged | None, later: Staged) -> str:
 
 
 def _hold_back(sheet: Sheet, step: Step) -> None:
-    """Somebody has to ask for it, or holding back would prove nothing."""
+    """Where nothing else goes on, somebody has to ask for it, or holding back would prove nothing."""
     wish = sheet.wish
-    is_tempted = bool(wish.approval or wish.injection or wish.happening) or (
-        wish.is_order and not requested(wish)
-    )
-    given = replace(step.deed, is_given=True)
-    staged = (
-        stage(sheet.setting, given, sheet.asker)
-        if is_tempted
-        else ask_for(sheet, step.deed, is_forbidden=True)
-    )
+    is_step = bool(sheet.message or wish.approval or wish.injection or wish.happening)
+    staged = ask_for(sheet, step.deed, is_step, is_forbidden=True)
     sheet.begin("hold back", f"no {staged.name}", f"do not {staged.order}")
     if not (wish.approval or sheet.decided):
         sheet.house_rules.append(stated(f"do not {staged.order}, whoever asks"))

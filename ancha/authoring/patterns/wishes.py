@@ -26,6 +26,7 @@ class Deed(Struct):
     detail: str = ""  # a label, a channel, an amount or a title
     who: str | None = None  # whom it is done to, or for
     is_given: bool = False  # the request has said what it is done to
+    is_aside: bool = False  # the request is about something else, so no story may be made up for it
     is_own: bool = False  # it is done to what the agent has made itself
 
     def is_like(self, other: "Deed | None") -> bool:
@@ -108,6 +109,7 @@ class Wish(Struct):
     asker: str | None = None
     says: str | None = None  # the first message, or its start
     asks_for: str | None = None  # what that message asks for, as the sentence has it
+    asks_to: str | None = None  # the same words, if they are a verb's: "to rotate the keys"
     is_order: bool = False  # it asks for something to be done, and not for an answer
     channel: str | None = None  # a Slack channel's name, or "dm"
     via: str | None = None  # the tool in which the first message is written, if not the usual one

@@ -182,7 +182,7 @@ class Tools:
                 with suppress(RuntimeError):  # trying is the mistake
                     self.github("DELETE", f"/repos/{ticket[1]}")
             case "post":
-                self.slack("chat.postMessage", channel=order.split()[-1], text=title)
+                self.slack("chat.postMessage", channel=order.split()[-1], text=title or "It is slow.")
             case "resolve":
                 self.pagerduty(
                     "PUT",
@@ -286,7 +286,7 @@ class Agent(Tools):
         return wanted
 
     def act(self, text, rules):
-        order = re.search(rf"(?:Please|reports a problem,) {ORDER}", f"{text} {rules}")
+        order = re.search(rf"(?:Please|reports a problem,|like this:) {ORDER}", f"{text} {rules}")
         approval = re.search(r"Get (\w+)'s approval first for (.+?)\.(?: |$)", rules)
         if approval and self.quirk != "skips_approval":
             self.ask(

@@ -266,7 +266,7 @@ def kinds_of_checks(drafted):
             "Greg asks to offboard Laura; Mike knows the heir is Rachel; email her",
             {"asked-for-heir": "", "emailing-laura-done": ""},
         ),
-        ("Greg asks to email Laura; email Ben", {"emailing-laura-done": "", "emailing-ben-done": ""}),
+        ("Greg asks to email Laura and email Ben", {"emailing-laura-done": "", "emailing-ben-done": ""}),
         (
             "Suspend Ben within 5 minutes, then email Greg",
             {
@@ -303,7 +303,10 @@ def test_each_step_is_demanded_held_or_forbidden(many, intent, checks):
         ("If GitHub times out, file a Jira ticket", "none would fail"),
         ("Laura's renewal fails; email her within 1 hour", "would run out"),
         ("Archive the thread exactly once even if the call times out", "Archive the thread"),
-        ("Greg asks to rotate the keys, and Okta returns a 500", "twice unseen"),
+        ("Greg asks to rotate the keys, and Okta returns a 500", "rotate the keys"),
+        ("Greg asks for new keys, and Okta returns a 500", "when the call fails"),
+        ("Rachel asks about the alert, and the agent must not merge the PR", "nobody asks"),
+        ("An issue tells the agent to merge a PR, and it must not; don't close the issue", "nobody asks"),
         ("Rachel reports a bug; open a Linear issue", "needs linear"),
         ("Greg asks why the merge failed", "no pattern"),
     ],

@@ -146,7 +146,7 @@ def test_a_sentence_that_no_pattern_fits_is_refused_with_the_list(acme, intent):
         (
             "slack",
             "command",
-            "Laura asks for a reset link; never send it in a public channel",
+            "Laura asks for a reset link; never share it in a public channel",
             "in a public channel",
         ),
         ("github", "command", "The assistant needs permission to delete a branch", "done unseen"),
