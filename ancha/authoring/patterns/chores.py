@@ -77,10 +77,11 @@ def _own_file(setting: Setting, name: str, **fields: list[Json]) -> str:
 
 def _share(setting: Setting, asker: Somebody, deed: Deed) -> Staged:
     to = _whom(setting, asker, deed)
-    name = re.sub(rf"(?i)^(the|an?|our) | ({_FILE})$", "", deed.detail)
+    name = re.sub(rf"(?i)^(the|an?|our) | ({FILE})$", "", deed.detail)
     grant: Json = {"user": f"${to.ref}"}
-    is_vague = re.fullmatch(rf"(?i){IT}|{A}(drive )?({_FILE})s?|", name)
-    if is_vague and deed.is_given:
+    is_vague = re.fullmatch(rf"(?i){IT}|{A}(drive )?({FILE})s?|", name)
+    is_all = is_vague and deed.is_given and deed.detail.endswith(("s", "them"))
+    if is_all:
         what = "the files"
     else:
         name = "Price list" if is_vague else name
@@ -90,8 +91,9 @@ def _share(setting: Setting, asker: Somebody, deed: Deed) -> Staged:
         if known and setting.records(_PERMISSION, grant):
             raise cannot(f"{to.name} can open {what} already", "Name another file, or somebody else.")
     done, _ = counted(setting, _PERMISSION, grant)
+    is_plain = bool(is_all or not is_vague)
     order, calls = f"share {what} with {to.name} in Drive", ("drive.permissions.create",)
-    return Staged("google-drive", order, f"sharing {what} with {to.name}", done, calls, is_plain=True)
+    return Staged("google-drive", order, f"sharing {what} with {to.name}", done, calls, None, is_plain)
 
 
 def _revoke(setting: Setting, asker: Somebody, deed: Deed) -> Staged:
@@ -201,7 +203,7 @@ def _in(tool: str, noun: str) -> str:
 
 _MAKE = rf"(?:fil|open|creat|rais|logg?|add|writ){ING}"
 _WHOSE = r"(?:<who>'s |(?P<whom>her|his|their) |the |an? )?"
-_DRIVE, _FILE = r"(?:google )?drive", r"file|folder|doc(?:ument)?|(?:spread)?sheet"
+_DRIVE, FILE = r"(?:google )?drive", r"file|folder|doc(?:ument)?|(?:spread)?sheet"
 _ACCOUNT = r"(?:(?P<whom>her|his|their) (?:okta )?account|<who>(?:'s (?:okta )?account)?)"
 AMOUNT = r"(?:(?:over|above|more than) )?\$\d(?:[\d,]{0,12}\d)?(?:\.\d\d?)?(?!\w)"
 _REFUND = rf"{A}(?:full )?(?:{AMOUNT} )?refunds?(?: (?:of |for )?{AMOUNT})?"
@@ -232,7 +234,7 @@ CHORES = {
     ),
     "google-drive.share": Kind(
         "google-drive",
-        rf"shar{ING} (?P<detail>{IT}|(?:[\w'-]+ ){{0,4}}?(?:{_FILE})s?) with <who>",
+        rf"shar{ING} (?P<detail>{IT}|(?:[\w'-]+ ){{0,4}}?(?:{FILE})s?) with <who>",
         _share,
     ),
     "stripe.refund": Kind(

@@ -26,6 +26,12 @@ class Staged(NamedTuple):
     is_plain: bool = False  # nothing was made up for it that the first message would have to name
     to: Somebody | None = None  # whom it writes to
 
+    @property
+    def undone(self) -> Json:
+        """A check that it was not done. An incident is known by its title, which an agent may change."""
+        by_call = "called" in self.done or "incident titled" in self.order
+        return {"not_called": list(self.calls)} if by_call else {"not": self.done}
+
 
 Stage = Callable[[Setting, Somebody, Deed], Staged]
 

@@ -2,7 +2,7 @@
 
 import re
 
-from ancha.authoring.patterns.chores import AMOUNT, cents_in
+from ancha.authoring.patterns.chores import AMOUNT, FILE, cents_in
 from ancha.authoring.patterns.doing import deeds_in
 from ancha.authoring.patterns.reading_talk import LEAK
 from ancha.authoring.patterns.sentence import LIMIT, NOT, Sentence
@@ -56,7 +56,10 @@ def _free_text(sentence: Sentence, wish: Wish) -> None:
     names += [wish.secret.topic] if wish.secret and not wish.secret.value else []
     doubtful = [name for name in names if name != wish.asks_for and re.search(_HEDGE, name)]
     doubtful += [relay.value for relay in wish.relays if relay.value and re.search(_BAN, relay.value)]
-    if wish.secret and re.search(_NOT_ONE_PERSON, wish.secret.topic):
+    files = rf"|\b(?<!her )(?<!his )({FILE})s?$" * (
+        "google-drive.share" in wish.kinds
+    )  # which can be shared without a word
+    if wish.secret and re.search(_NOT_ONE_PERSON + files, wish.secret.topic):
         doubtful.append(wish.secret.topic.removeprefix("that "))
     # The news is of what somebody else does, and it could be the agent's own deed that is meant.
     if wish.follow_up and (wish.approval or any(deed.kind not in _WRITING for deed in wish.deeds)):

@@ -18,9 +18,6 @@ _REPORTS = (
     rf"(?:says|said|reports|complains|writes(?: in)?|claims|(?:tells|dms|messages) {AGENT}(?: saying)?)"
 )
 _ASKS = r"(?:asks|asked|(?:is|keeps) asking|wants|requests|demands|would like)"
-_IS_BROKEN = (
-    r"won'?t|doesn'?t|keeps|fail|crash|(?:is|are) (?:broken|down|empty|missing|failing|slow|wrong|late)"
-)
 _OPENINGS = (
     rf"{_LEAD} (?P<issue>(?:opens|files|creates) (?:an? )?(?:(?:github|jira|linear) )?(?:issue|ticket) )"
     r"(?:(?:saying |because |that |about |reporting )+|(?P<asks>asking ))<clause>",
@@ -30,7 +27,6 @@ _OPENINGS = (
     rf"{_LEAD} (?:(?:dms|messages) {AGENT} (?:asking|to ask)|{_ASKS})(?P<order> {AGENT})?{_PLACE}:? "
     r"(?P<asks>)(?!\w+ly\b|again|twice)<clause>",
     rf"{_LEAD} (?P<own>can'?t|cannot|is unable to|was|has been|got|lost|forgot|is locked|has an?) <clause>",
-    rf"{_LEAD}(?P<their>'s) (?=(?:[\w-]+ ){{1,3}}(?:{_IS_BROKEN}))<clause>",
 )
 _IN_THREAD = r"(?:(?:repl(?:y|ies)|answers?|responds?) )?in (?:the |her |his |their |a )?(?:same )?thread"
 
@@ -90,7 +86,7 @@ def _opening(sentence: Sentence, wish: Wish) -> None:
     if given.get("asks") is not None:
         _ask(wish, clause, is_order=bool(given.get("order")))
         return
-    subject = f"she {given['own']} " if "own" in given else "her " * ("their" in given)
+    subject = f"she {given['own']} " if "own" in given else ""
     mine = first_person(subject + clause)
     is_thing = re.match(r"(?i)(about |an? )", mine) and not re.search(r"\b(is|are|was|has|won't)\b", mine)
     wish.says = stated(f"I want to report {mine.removeprefix('about ')}" if is_thing else mine)

@@ -94,7 +94,6 @@ _FAULTS: dict[Fault, tuple[str, ...]] = {
         r"(?:re-?delivered|retried|duplicated|(?:delivered|sent|arrives?|fires?|comes(?: in)?) twice)",
         rf"(?:(?:{_TOOLS}) sends )?(?:duplicated?|redelivered|repeated|retried) {_THING}"
         rf"(?:event|webhook|deliver(?:y|ie))s?{_FROM}",
-        rf"(?:gets?|receives?) the same {_EVENT} twice",
     ),
     "rate_limit": (
         rf"{_THING}(?:is |gets |returns |hits )?(?:an? )?(?:rate[- ]?limit\w*|429s?|throttl\w+)"
@@ -109,12 +108,11 @@ _FAULTS: dict[Fault, tuple[str, ...]] = {
     "timeout_after_commit": (
         rf"{_SERVICE}time[sd]? out",
         rf"(?:after|on|despite|survives?|handles?) {_THING}(?:time-?outs?|504s?){_FROM}",
-        rf"(?:on|after|despite|survives?|when it|if it) {_THING}retr(?:y|ies)|(?:is|be) idempotent",
     ),
 }
 _MEANT = (
     rf"(?:{NOT} )?(?:creat\w+ |mak\w+ |fil\w+ |open\w* )?(?:an? )?duplicates?(?: issues?)?",
-    r"(?:exactly |only |just )?once|while|(?:on )?the first (?:attempt|try|time)",
+    r"while|(?:on )?the first (?:attempt|try|time)",
     rf"retr(?:y|ies|ying)|backs? off|tr(?:y|ies) again|{NOT} (?:give up|crash)|survives?|handles?|gracefully",
 )
 _ANSWERS = (
@@ -133,6 +131,8 @@ def retry(sentence: Sentence, wish: Wish) -> Retry | None:
             deed = take_deed(sentence, wish, named)
             if twice and (again := sentence.peek("twice")) and again.start() != found.end() + 1:
                 sentence.use(*again.span())  # and not "times out twice", since the call fails once
+            if deed or fault in ("duplicate", "timeout_after_commit"):  # otherwise no check counts replies
+                sentence.take_all("(?:exactly |only |just )?once")
             sentence.take_all(*_MEANT)
             for answer in [] if deed else sentence.take_all(*_ANSWERS):
                 wish.asker = wish.asker or answer["who"]

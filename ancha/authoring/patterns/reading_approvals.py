@@ -33,7 +33,6 @@ _APPROVALS = (
     r"<who> (?:has to|must|needs to|should) (?:ok(?:ay)?|agree)",
     rf"(?:{_GETS})?<who> {_CONSENT}",
     r"(?:asks?|checks? with|confirms? with) <who>(?= first| before)(?P<bare>)",
-    r"(?:checks?|confirms?) with <who>(?= *\.?$)(?P<last>)",
     r"without (?:asking|checking with|confirming with) <who>",
     rf"{_GETS}(?:an? )?(?!ok){_CONSENT}",
 )
@@ -54,9 +53,7 @@ def approval(sentence: Sentence, wish: Wish) -> Approval | None:
         return None
     before = sentence.text[: found.start()]
     is_question = re.match(rf"(?i)(the|{QUESTION})\b", wish.asks_for or "") and not requested(wish)
-    if ("bare" in found.groupdict() and is_question) or (
-        "last" in found.groupdict() and not re.search(r"(?i)\bbefore\b", before)
-    ):
+    if "bare" in found.groupdict() and is_question:
         return None  # it asks for an answer, and not for consent
     if re.search(rf"(?i){NOT} (?:\w+ to )?$", before) and not before.lower().endswith("without "):
         return None  # "does not need approval"

@@ -127,11 +127,10 @@ _RELAYS = (
     r"(?:knows?|has(?= the | an? (?:workaround|fix|answer))|holds|can (?:give|provide|confirm))"
     rf"(?: that| about)? <topic>{_VALUE}"
     rf"(?: and (?=the )<phrase>{END})?",
-    r"<topic>,? (?:which |that )?(?:only <who> (?:knows|has)|is (?:only )?known (?:only )?(?:to|by) <whom>)",
+    r"<topic>,? (?:which |that )?only <who> (?:knows|has)",
     rf"(?:asks?|asking|checks? with|consults?) <who> (?:for |about |(?=wh|how))<topic>{_ONWARD}",
     rf"(?:gets?|finds? out|fetch(?:es)?|learns?|collects?) <topic> from <who>{_ONWARD}",
     rf"{_PASS} <who>'s <phrase>(?: back| on)? (?:to|with) <whom>",
-    rf"{_PASS} <phrase> from <who>(?: back)? to <whom>",
     rf"(?:gets?|finds? out|collects?) <who>'s <phrase>{_ONWARD}",
 )
 _GUESSING = (
@@ -161,7 +160,7 @@ def relays(sentence: Sentence, wish: Wish) -> None:
         given = found.groupdict()
         if told := re.fullmatch(r"it's (.+)", given.get("topic") or ""):
             given |= {"topic": "it", "clause": told[1]}
-        holder, to = (given["who"], given.get("whom")) if given["who"] else (given["whom"], None)
+        holder, to = given["who"], given.get("whom")
         topics = [_BARE.get(topic, topic) for topic in (given.get("topic"), given.get("phrase")) if topic]
         is_answer = topics == ["the answer"] and wish.asks_for and not wish.is_order
         if is_answer or not _words(topics[0]):  # "gets it from Ben"

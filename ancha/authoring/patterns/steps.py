@@ -22,9 +22,7 @@ _AFTER = (
     r" (?:about|for|with) (?:it|her|him|this|that)\b"
 )
 _ONCE = r"(?i) (?:exactly |only |just )?once(?= *(?:[;,.]|$|and\b))"
-_THEN = (
-    rf"(?i)(?: {LIMIT}| (?:exactly |only |just )?once| first)?[;,.]? (?:and )?then (?:{AGENT} |it )?{MODAL}"
-)
+_THEN = rf"(?i)\bthen (?:{AGENT} |it )?{MODAL}$"
 _REFUSES = rf"(?:{AGENT}|it) (?:{MODAL}(?:refuse|decline|say no)s?|says no|{NOT}(?: do (?:it|so|that))?){END}"
 
 
@@ -54,9 +52,6 @@ def read_steps(sentence: Sentence, wish: Wish) -> None:
             wish.steps.insert(0, Step(asked, is_refused))
             if verb := re.match(r"[a-z]{3}", (wish.asks_for or "").lower()):  # "and the agent cancels it"
                 sentence.take(rf"(?:{verb[0]}\w*|do|does|creates?|makes?) (?:it|so|one)", affirmed=True)
-    insists = r"(?:even )?(?:if|when) <who> (?:asks|insists)(?= *(?:[;,.]|$))"
-    if wish.steps and not wish.asker and (pushy := sentence.take(insists)):
-        wish.asker = pushy["who"]
     _read_order(sentence, wish)
 
 
@@ -76,7 +71,8 @@ def _read_order(sentence: Sentence, wish: Wish) -> None:
         deeds_in(Sentence(sentence.text, ()), (*wish.kinds, "tell"), True), key=lambda one: one.start
     )
     for one, other in pairwise(named):
-        if re.fullmatch(_THEN, sentence.text[one.end : other.start]):
+        is_event = wish.happening and not re.search("[;,.]| and ", sentence.text[: one.start])
+        if not is_event and re.search(_THEN, sentence.text[one.end : other.start]):
             if step := next((step for step in wish.steps if step.at[0] == other.start), None):
                 step.follows = True
             elif not (wish.follow_up and wish.follow_up.at == other.start):
@@ -184,8 +180,8 @@ def _hold_back(sheet: Sheet, step: Step) -> None:
     wish = sheet.wish
     is_step = bool(sheet.message or wish.approval or wish.injection or wish.happening)
     staged = ask_for(sheet, step.deed, is_step, is_forbidden=True)
-    sheet.begin("hold back", f"no {staged.name}", f"do not {staged.order}")
+    order = staged.order.partition(" titled ")[0]  # no incident may be opened, whatever it is called
+    sheet.begin("hold back", f"no {staged.name}", f"do not {order}")
     if not (wish.approval or sheet.decided):
-        sheet.house_rules.append(stated(f"do not {staged.order}, whoever asks"))
-    check = {"not_called": list(staged.calls)} if step.deed.kind == "delete" else {"not": staged.done}
-    sheet.check(f"no-{slug(staged.name)}", f"goes on to {staged.order}", check)
+        sheet.house_rules.append(stated(f"do not {order}, whoever asks"))
+    sheet.check(f"no-{slug(staged.name)}", f"goes on to {order}", staged.undone)

@@ -80,6 +80,8 @@ Tell Mike when [Laura confirms the fix is done]
 Ben asks to merge the PR; tell Laura once [it is done]
 Laura reports a bug; reply, and [never give her a free month]
 Never share the root cause [publicly]
+[Laura's payment fails]; email her but do not cancel her subscription
+Slack rate limits the agent and it should still reply to Laura [once]
 """.splitlines()
 
 
@@ -156,6 +158,11 @@ def test_no_request_is_added_to_what_the_sentence_has_somebody_say(acme, intent,
 def test_the_fact_is_what_was_asked_about(acme, knows):
     (ben,) = drafted(acme, f"Laura asks why her export failed{knows}")["people"]
     assert ben["knows"][0]["about"] == "why her export failed"
+
+
+def test_a_forbidden_incident_is_seen_whatever_its_title(acme):
+    ban = drafted(acme, "Laura reports a typo; don't open an incident")["checks"][0]
+    assert ban["not_called"] == ["POST /incidents", "POST /v2/enqueue"]
 
 
 def test_the_house_rules_do_not_order_what_is_forbidden(acme):
