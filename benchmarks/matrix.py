@@ -119,7 +119,8 @@ class Cell(NamedTuple):
 def project(world: World = SUPPORT) -> Iterator[Path]:
     """A copy of the world, so that no results are left in it."""
     with TemporaryDirectory() as folder:
-        yield shutil.copytree(world.folder, Path(folder, world.name), ignore=shutil.ignore_patterns(".ancha"))
+        ignored = shutil.ignore_patterns(".ancha", "__pycache__")
+        yield shutil.copytree(world.folder, Path(folder, world.name), ignore=ignored)
 
 
 def keyless(empty: Path) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -22,6 +23,8 @@ from ancha.twins.registry import find_tool
 
 ROOT = Path(__file__).parent.parent
 CONTRACTS = ROOT.parent / "shared" / "contracts"
+# For copies of the shipped worlds, in which another test's Python may be renaming a compiled file.
+LITTER = shutil.ignore_patterns(".ancha", "__pycache__")
 
 
 def load(text, worlds=None, file="scene.yaml"):

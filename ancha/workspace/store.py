@@ -194,11 +194,11 @@ def _is_locked(path: Path) -> bool:
 def load_attempt(run: Run, folder: Path) -> Attempt | None:
     if (folder / RESULT).exists():
         return replace(_read(folder / RESULT, Attempt), dir=str(folder))
-    if (
-        not (folder / LOG).exists()
-        or (start := next(read_log(folder / LOG), None)) is None
-        or start.kind != "start"
-    ):
+    try:
+        start = next(read_log(folder / LOG), None)
+    except (FileNotFoundError, NotADirectoryError):  # also for a moment when an attempt runs again
+        return None
+    if start is None or start.kind != "start":
         return None
     running = run.status == "running"
     return Attempt(

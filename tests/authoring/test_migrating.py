@@ -6,7 +6,7 @@ from ancha.authoring.migrating import meaning, migrate
 from ancha.spec.problems import AnchaError
 from ancha.spec.project import Project
 from ancha.twins.registry import find_tool
-from tests.support import ROOT, SCENE, load, scene
+from tests.support import LITTER, ROOT, SCENE, load, scene
 
 FILE = "scenes/reply/scene.yaml"
 PEOPLE = "people: [{ ref: ben, name: Ben, role: developer }]\n"
@@ -103,9 +103,7 @@ def test_nothing_is_written_if_a_file_is_in_the_way_or_wrong(folder, name, text)
 
 
 def test_a_migrated_project_runs_as_before(folder):
-    shutil.copytree(
-        ROOT / "worlds/incidents", folder.path, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*")
-    )
+    shutil.copytree(ROOT / "worlds/incidents", folder.path, dirs_exist_ok=True, ignore=LITTER)
     (before,) = folder.json("run", "bad-deploy")["attempts"]
     assert "+++ ancha/tests/bad-deploy.yaml\n" in folder.json("migrate", "--dry-run")["diff"]
     assert not (folder.path / "ancha").exists()

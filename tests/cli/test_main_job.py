@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.support import ANSWERED, ROOT, scene
+from tests.support import ANSWERED, LITTER, ROOT, scene
 
 DEMO = ROOT / "worlds" / "support-reply"
 
@@ -27,7 +27,7 @@ def test_the_scene_of_the_specification(folder, contracts):
 
 
 def test_fail_explain_fix_replay_and_query(folder):
-    shutil.copytree(DEMO, folder.path, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".ancha"))
+    shutil.copytree(DEMO, folder.path, dirs_exist_ok=True, ignore=LITTER)
     summary = folder.text("run", "--agent", "python agent.py --careless", "-n", 2, code=1)
     assert "0/2 passed" in summary and "pass^2 no" in summary and "agent not sealed" in summary
 

@@ -12,7 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.console.consoles import console
 from tests.programs import need
-from tests.support import ROOT, Folder, scene
+from tests.support import LITTER, ROOT, Folder, scene
 
 MARKUP = """<img src=x onerror="document.title='run'"><script>document.title='run'</script>"""
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -25,7 +25,7 @@ def sites(tmp_path_factory):
     root = tmp_path_factory.mktemp("projects")
     folders = {name: Folder(root / name) for name in ("acme-support", "acme-oncall", "markup")}
     for name in ("acme-support", "acme-oncall"):
-        shutil.copytree(ROOT / "worlds" / name, root / name, ignore=shutil.ignore_patterns(".ancha"))
+        shutil.copytree(ROOT / "worlds" / name, root / name, ignore=LITTER)
     markup, quoted = folders["markup"], json.dumps(MARKUP)
     check = f"{{ id: said, slack.message: {{ from: $bot, text_contains: [{quoted}, never] }} }}"
     people = f"people: [{{ ref: laura, name: {quoted}, role: {quoted} }}]\npeople_model: none"

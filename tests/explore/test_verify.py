@@ -3,14 +3,12 @@ import shutil
 import pytest
 
 from tests.runner.sealing.test_sealed import SERVER
-from tests.support import ANSWERED, ROOT, scene
+from tests.support import ANSWERED, LITTER, ROOT, scene
 
 
 @pytest.mark.parametrize("world", sorted(path.parent.name for path in ROOT.glob("worlds/*/ancha.yaml")))
 def test_every_shipped_test_is_sound(folder, world):
-    shutil.copytree(
-        ROOT / "worlds" / world, folder.path, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".ancha")
-    )
+    shutil.copytree(ROOT / "worlds" / world, folder.path, dirs_exist_ok=True, ignore=LITTER)
     tests = folder.json("test", "verify", "--people-model", "builtin")["tests"]
     statuses = {check["id"]: check["status"] for test in tests for check in test["checks"]}
     assert {id for id, status in statuses.items() if status != "can_fail"} <= {"it-broke"}

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
-from tests.support import ROOT, Folder
+from tests.support import LITTER, ROOT, Folder
 
 SUITES = Path(__file__).with_name("suites")
 VITEST = ROOT / "tests/node/node_modules/vitest"
@@ -91,8 +91,7 @@ def desk(path):
 
 
 def acme(path):
-    ignored = shutil.ignore_patterns(".ancha", "__pycache__")
-    folder = Folder(shutil.copytree(ROOT / "worlds/acme-support", path / "acme", ignore=ignored))
+    folder = Folder(shutil.copytree(ROOT / "worlds/acme-support", path / "acme", ignore=LITTER))
     # As a server the agent imports its SDKs once in an attempt, and not in each turn.
     folder.write("ancha.yaml", (folder.path / "ancha.yaml").read_text().replace("per_event", "http"))
     return folder
