@@ -134,6 +134,9 @@ def test_done_does_not_count_for_events_that_are_yet_to_be_pulled(run, monkeypat
     # By then the echo of its own message is waiting.
     (attempt,) = run("pull", MAINS["pull"] + "    time.sleep(0.2)")
     assert (attempt.verdict, attempt.notes) == ("pass", [])
+    log = list(read_log(Path(attempt.dir, "events.jsonl")))
+    waits = [event.sim_us - log[event.cause].sim_us for event in log if event.kind == "delivery"]
+    assert len(waits) == 5 and max(waits) < 10**6
 
 
 @pytest.mark.parametrize("mode", ["command", "per_event"])
