@@ -83,7 +83,14 @@ def _watch(world: LiveWorld, session: Session) -> None:
         calls.clear()
         reply = await answer(twin, request)
         has_room = len(session.samples) < _MOST_REQUESTS and len(request.body or b"") < _MOST_BYTES
-        if has_room and calls and all(not call.error or call.trouble == "broken" for call in calls):
+        # Some tests go straight to a GraphQL root field. A client must pass the schema to get there.
+        is_inner = "#" in request.path and request.user is not None
+        if (
+            has_room
+            and not is_inner
+            and calls
+            and all(not call.error or call.trouble == "broken" for call in calls)
+        ):
             kept.user = None if request.path in twin.tool.fronts else calls[0].user
             name, is_read = calls[0].via or calls[0].op or "", all(call.read for call in calls)
             session.samples.append(Sample(twin.tool.key, name, is_read, kept, *state))
