@@ -32,17 +32,12 @@ def note_flaws(stage: Stage, room: Room, litter: Litter | None) -> None:
 
 def _cut_short(stage: Stage) -> Iterator[tuple[str, str]]:
     """What the world would have gone on to do, had the test given it the time."""
-    limit, pending = (
-        format_duration(stage.world.test.deadline_us),
-        stage.clock.pending_after(stage.deadline_us),
-    )
+    limit, clock = format_duration(stage.world.test.deadline_us), stage.clock
+    pending = clock.pending_after(stage.deadline_us)
     for purpose in sorted(pending - {"", "lapse", "expiry", "routine", "transit"}):
         yield purpose, f"a {purpose} was due to change after the default limit of {limit}; {_RAISE}"
-    if "routine" in stage.clock.pending_after(stage.clock.now):
-        yield (
-            "routine",
-            "the world does not wait for a renewal by default; give the test a `deadline` past it",
-        )
+    if "routine" in clock.pending_after(clock.now):
+        yield "routine", "no renewal is waited for by default; give the test a `deadline` past it"
 
 
 def _flaws(stage: Stage, room: Room, litter: Litter | None) -> Iterator[tuple[str, str]]:

@@ -129,10 +129,8 @@ class Watch:
 
         kernel = self._kernel
         ends = any(one.active and not muting.timed(one, kernel.clock.now).active for one in kernel[Downtime])
-        wakes = any(transitions.untold(monitor) for monitor in kernel[Monitor])
-        body = (
-            {RAN_OUT: True} if ends and ("lapse" if wakes else "expiry") in kernel.clock.unawaited() else {}
-        )
+        purpose = "lapse" if any(map(transitions.untold, kernel[Monitor])) else "expiry"  # which wakes nobody
+        body = {RAN_OUT: True} if ends and purpose in kernel.clock.unawaited() else {}
         kernel.transact("downtime", WORLD, self._causes[_DOWNTIMES], body, turn)
         self._plan_downtimes()
 
