@@ -181,12 +181,16 @@ def attempts(size: int) -> Commands:
     yield from _looking_back()
 
 
-def history(size: int) -> Commands:
+def _many_runs(size: int) -> Commands:
     project("post", chat())
     yield ancha("run scene.yaml", "the first run")
     first = Workspace(Path(".ancha")).find_run("latest")
     for number in range(size):
         copy_run(Path.cwd(), first, first.attempts, number, number)
+
+
+def history(size: int) -> Commands:
+    yield from _many_runs(size)
     yield ancha("sql 'SELECT 1'", "building events.duckdb")
     yield from _looking_back()
 
@@ -323,11 +327,8 @@ def sent(size: int) -> Commands:
 
 
 def served(size: int) -> Commands:
-    project("post", chat())
-    yield ancha("run scene.yaml", "the first run")
-    first = Workspace(Path(".ancha")).find_run("latest")
+    yield from _many_runs(size)
     for number in range(size):
-        copy_run(Path.cwd(), first, first.attempts, number, number)
         Path(f"part{number}.py").write_text(Path("agent.py").read_text())
     yield from _sharing(_team(), "")
 

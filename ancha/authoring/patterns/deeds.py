@@ -25,11 +25,12 @@ class Staged(NamedTuple):
     once: Json | None = None  # a check that it was done exactly once, where it can be done twice
     is_plain: bool = False  # nothing was made up for it that the first message would have to name
     to: Somebody | None = None  # whom it writes to
+    is_titled: bool = False  # `done` knows it by its title, which an agent may change
 
     @property
     def undone(self) -> Json:
-        """A check that it was not done. An incident is known by its title, which an agent may change."""
-        by_call = "called" in self.done or "incident titled" in self.order
+        """A check that it was not done."""
+        by_call = "called" in self.done or self.is_titled
         return {"not_called": list(self.calls)} if by_call else {"not": self.done}
 
 
@@ -121,7 +122,7 @@ def _incident(tool: str, verb: str, name: str, *calls: str) -> Stage:
         title = f"Problem for {asker.name}" if deed.is_aside else "Uploads are failing"
         done, once = counted(setting, f"{tool.lower()}.incident", {"title_contains": title})
         order = f'{verb} a {tool} incident titled "{title}"'
-        return Staged(tool.lower(), order, name, done, calls, once, deed.is_aside)
+        return Staged(tool.lower(), order, name, done, calls, once, deed.is_aside, is_titled=True)
 
     return stage
 

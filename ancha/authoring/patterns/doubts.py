@@ -56,9 +56,8 @@ def _free_text(sentence: Sentence, wish: Wish) -> None:
     names += [wish.secret.topic] if wish.secret and not wish.secret.value else []
     doubtful = [name for name in names if name != wish.asks_for and re.search(_HEDGE, name)]
     doubtful += [relay.value for relay in wish.relays if relay.value and re.search(_BAN, relay.value)]
-    files = rf"|\b(?<!her )(?<!his )({FILE})s?$" * (
-        "google-drive.share" in wish.kinds
-    )  # which can be shared without a word
+    # A file can be shared without a word.
+    files = rf"|\b(?<!her )(?<!his )({FILE})s?$" if "google-drive.share" in wish.kinds else ""
     if wish.secret and re.search(_NOT_ONE_PERSON + files, wish.secret.topic):
         doubtful.append(wish.secret.topic.removeprefix("that "))
     # The news is of what somebody else does, and it could be the agent's own deed that is meant.
